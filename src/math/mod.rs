@@ -1,0 +1,3 @@
+//! Numbers and arrays, with no statistics in them.
+
+pub mod random;
