@@ -1,5 +1,6 @@
 //! Bayesian analysis in short scripts.
 
+pub mod draws;
 pub mod error;
 pub mod math;
 pub mod monitor;
