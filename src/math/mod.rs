@@ -1,3 +1,4 @@
 //! Numbers and arrays, with no statistics in them.
 
 pub mod random;
+pub mod rounding;
