@@ -1,0 +1,265 @@
+//! The things a panel can show, in the units of the data.
+
+use std::sync::Arc;
+
+use super::color::Color;
+use super::contour::{Contour, Field};
+use super::geometry::Point;
+use super::histogram::Histogram;
+use super::scale::Reach;
+use crate::Result;
+use crate::error::invalid;
+
+/// How a layer looks. Whatever is left out gets a default that suits the layer.
+#[derive(Clone, Debug, Default)]
+pub struct Style {
+    /// The entry in the legend, or the label of a heat map's colour bar.
+    pub label: Option<String>,
+    pub color: Option<Color>,
+    /// The width of lines, in points.
+    pub width: Option<f64>,
+    pub dashed: bool,
+    /// From 0, invisible, to 1.
+    pub opacity: Option<f64>,
+    /// The diameter of markers, in points.
+    pub size: Option<f64>,
+}
+
+/// One set of data and its style. Clones share the data.
+#[derive(Clone, Debug)]
+pub struct Layer {
+    pub(super) shape: Arc<Shape>,
+    pub(super) style: Style,
+}
+
+#[derive(Debug)]
+pub(super) enum Shape {
+    Line(Vec<Point>),
+    /// Each list of errors is empty or has one for each point.
+    Points {
+        points: Vec<Point>,
+        x_error: Vec<f64>,
+        y_error: Vec<f64>,
+    },
+    Band {
+        x: Vec<f64>,
+        lower: Vec<f64>,
+        upper: Vec<f64>,
+    },
+    Histogram(Histogram),
+    Bars {
+        tops: Vec<Point>,
+        half_width: f64,
+    },
+    Heatmap(Field),
+    Contours {
+        lines: Vec<Contour>,
+        corners: [Point; 2],
+    },
+    /// The inside of closed rings, as far as it lies between two opposite corners.
+    Region {
+        rings: Vec<Vec<Point>>,
+        corners: [Point; 2],
+    },
+    /// Short strokes standing on the x axis.
+    Rug(Vec<f64>),
+    Vertical(f64),
+    Horizontal(f64),
+}
+
+impl Layer {
+    /// Joins the points in order. One that is not finite breaks the line.
+    pub fn line(x: &[f64], y: &[f64], style: Style) -> Result<Self> {
+        Self::new(Shape::Line(pairs(x, "y", y)?), style)
+    }
+
+    /// Markers, with error bars that reach the given distance to either side.
+    pub fn points(
+        x: &[f64],
+        y: &[f64],
+        x_error: Option<&[f64]>,
+        y_error: Option<&[f64]>,
+        style: Style,
+    ) -> Result<Self> {
+        let checked = |name, errors: Option<&[f64]>| -> Result<Vec<f64>> {
+            let Some(errors) = errors else { return Ok(Vec::new()) };
+            check_length(x, name, errors)?;
+            if let Some(error) = errors.iter().find(|&&error| error < 0.0) {
+                invalid!("an error bar cannot be negative, but {name} has {error}");
+            }
+            Ok(errors.to_vec())
+        };
+        let points = pairs(x, "y", y)?;
+        let (x_error, y_error) = (checked("x_error", x_error)?, checked("y_error", y_error)?);
+        Self::new(Shape::Points { points, x_error, y_error }, style)
+    }
+
+    /// Shades the space between two curves.
+    pub fn band(x: &[f64], lower: &[f64], upper: &[f64], style: Style) -> Result<Self> {
+        check_length(x, "lower", lower)?;
+        check_length(x, "upper", upper)?;
+        Self::new(
+            Shape::Band { x: x.to_vec(), lower: lower.to_vec(), upper: upper.to_vec() },
+            style,
+        )
+    }
+
+    /// The density of the finite values, in bins of equal width on the page.
+    ///
+    /// Unless `bins` is given, tails long enough to squash the bulk are left out of view; they
+    /// still count in the normalisation.
+    pub fn histogram(
+        values: &[f64],
+        weights: Option<&[f64]>,
+        bins: Option<usize>,
+        style: Style,
+    ) -> Result<Self> {
+        Self::new(Shape::Histogram(Histogram::new(values, weights, bins)?), style)
+    }
+
+    /// Separate bars, for the masses of a discrete distribution.
+    pub fn bars(x: &[f64], heights: &[f64], style: Style) -> Result<Self> {
+        let mut tops = pairs(x, "heights", heights)?;
+        tops.retain(|top| top.0.is_finite());
+        tops.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let gaps = tops.windows(2).map(|pair| 0.4 * pair[1].0 - 0.4 * pair[0].0);
+        let half_width = gaps.filter(|&gap| gap > 0.0).reduce(f64::min).unwrap_or(0.4);
+        Self::new(Shape::Bars { tops, half_width }, style)
+    }
+
+    /// Colours the cell at `x[column]`, `y[row]` by `z[row * x.len() + column]`, with a colour bar.
+    pub fn heatmap(x: &[f64], y: &[f64], z: &[f64], style: Style) -> Result<Self> {
+        Self::new(Shape::Heatmap(Field::new(x, y, z)?), style)
+    }
+
+    /// Labelled contours of `z`, laid out as for [`Layer::heatmap`]. With no `levels`, round ones
+    /// are chosen.
+    pub fn contours(x: &[f64], y: &[f64], z: &[f64], levels: &[f64], style: Style) -> Result<Self> {
+        let field = Field::new(x, y, z)?;
+        if x.len() < 2 || y.len() < 2 {
+            invalid!("contours need at least two values of x and two of y");
+        }
+        let corners = [(x[0], y[0]), (x[x.len() - 1], y[y.len() - 1])];
+        Self::new(Shape::Contours { lines: field.contours(levels)?, corners }, style)
+    }
+
+    /// A line across the whole panel at `x`.
+    pub fn vertical(x: f64, style: Style) -> Result<Self> {
+        Self::new(Shape::Vertical(x), style)
+    }
+
+    /// A line across the whole panel at `y`.
+    pub fn horizontal(y: f64, style: Style) -> Result<Self> {
+        Self::new(Shape::Horizontal(y), style)
+    }
+
+    pub(super) fn new(shape: Shape, style: Style) -> Result<Self> {
+        for (name, value, most) in [
+            ("width", style.width, 100.0),
+            ("size", style.size, 100.0),
+            ("opacity", style.opacity, 1.0),
+        ] {
+            if let Some(value) = value.filter(|value| !(0.0..=most).contains(value)) {
+                invalid!("`{name}` must be between 0 and {most}, not {value}");
+            }
+        }
+        Ok(Self { shape: Arc::new(shape), style })
+    }
+}
+
+impl Shape {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Line(_) => "line",
+            Self::Points { .. } => "points",
+            Self::Band { .. } => "band",
+            Self::Histogram(_) => "histogram",
+            Self::Bars { .. } => "bars",
+            Self::Heatmap(_) => "heat map",
+            Self::Contours { .. } | Self::Region { .. } => "contours",
+            Self::Rug(_) => "rug",
+            Self::Vertical(_) => "vertical line",
+            Self::Horizontal(_) => "horizontal line",
+        }
+    }
+
+    /// Tells the axes which values they have to show.
+    pub fn reach(&self, across: &mut Reach, up: &mut Reach) {
+        // A point that one axis leaves out does not stretch the other.
+        let mut both = |(x, y): Point, x_margin, y_margin| {
+            if x.is_finite() && y.is_finite() {
+                let (x_shown, y_shown) = (across.admits(x), up.admits(y));
+                if y_shown || !x_shown {
+                    across.add(x, x_margin);
+                }
+                if x_shown || !y_shown {
+                    up.add(y, y_margin);
+                }
+            }
+        };
+        match self {
+            Self::Line(points) => {
+                // The graph of a function runs from edge to edge; a curve that turns back does not.
+                let turns = |turn: fn(&[Point]) -> bool| points.windows(2).any(turn);
+                let winds =
+                    turns(|pair| pair[0].0 < pair[1].0) && turns(|pair| pair[0].0 > pair[1].0);
+                points.iter().for_each(|&point| both(point, winds, true));
+            }
+            Self::Points { points, x_error, y_error } => {
+                points.iter().for_each(|&point| both(point, true, true));
+                for side in [-1.0, 1.0] {
+                    for (&(x, y), error) in points.iter().zip(x_error) {
+                        both((x + side * error, y), true, true);
+                    }
+                    for (&(x, y), error) in points.iter().zip(y_error) {
+                        both((x, y + side * error), true, true);
+                    }
+                }
+            }
+            Self::Band { x, lower, upper } => {
+                let edges = x.iter().zip(lower).chain(x.iter().zip(upper));
+                edges.for_each(|(&x, &y)| both((x, y), false, true));
+            }
+            Self::Histogram(histogram) => {
+                for &(x, y) in histogram.outline(across.log) {
+                    across.add(x, true);
+                    up.add(y, true);
+                }
+                up.grounded = true;
+            }
+            Self::Bars { tops, half_width } => {
+                for &(x, y) in tops {
+                    both((x - half_width, y), true, true);
+                    both((x + half_width, y), true, true);
+                }
+                up.add(0.0, false);
+                up.grounded = true;
+            }
+            Self::Heatmap(field) => {
+                let (x, y) = field.edges(across.log, up.log);
+                x.iter().for_each(|&x| across.add(x, false));
+                y.iter().for_each(|&y| up.add(y, false));
+            }
+            Self::Contours { lines, corners } => {
+                let points = lines.iter().flat_map(|line| line.paths.iter().flatten());
+                points.chain(corners).for_each(|&point| both(point, false, false));
+            }
+            // The figures that hold these set their own limits.
+            Self::Region { .. } | Self::Rug(_) => {}
+            Self::Vertical(x) => across.add(*x, true),
+            Self::Horizontal(y) => up.add(*y, true),
+        }
+    }
+}
+
+fn check_length(x: &[f64], name: &str, other: &[f64]) -> Result<()> {
+    if x.len() != other.len() {
+        invalid!("x has {} values but {name} has {}", x.len(), other.len());
+    }
+    Ok(())
+}
+
+fn pairs(x: &[f64], name: &str, y: &[f64]) -> Result<Vec<Point>> {
+    check_length(x, name, y)?;
+    Ok(x.iter().copied().zip(y.iter().copied()).collect())
+}
