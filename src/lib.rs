@@ -1,9 +1,14 @@
 //! Bayesian analysis in short scripts.
+#![deny(unsafe_code)]
 
+pub mod distribution;
 pub mod draws;
 pub mod error;
+pub mod graph;
 pub mod math;
+pub mod model;
 pub mod monitor;
+pub mod plot;
 pub mod store;
 
 pub use error::{Error, Result};

@@ -1,6 +1,16 @@
-//! Numbers and arrays, with no statistics in them.
+//! Numbers, arrays and tables, with no knowledge of models.
 
+mod array;
+pub mod elementwise;
+pub mod fft;
+pub mod linalg;
 pub mod quadrature;
 pub mod random;
+pub mod rounding;
 pub mod simd;
 pub mod special;
+pub mod statistics;
+pub mod table;
+pub mod text;
+
+pub use array::{Array, MAX_LEN, Shape, View, linspace};
