@@ -17,14 +17,20 @@ pub enum Error {
     Untraceable(String),
     #[error("{}: {source}", path.display())]
     File { path: PathBuf, source: std::io::Error },
-    /// The failure of code that the caller supplied, such as a model's closure.
-    #[error("{0}")]
-    Callback(Box<dyn std::error::Error + Send + Sync>),
+    /// The failure of code that the caller supplied, such as a model's closure. `domain` is set if
+    /// an [`Error::Domain`] caused it.
+    #[error("{cause}")]
+    Callback { cause: Box<dyn std::error::Error + Send + Sync>, domain: bool },
     #[error("interrupted")]
     Interrupted,
 }
 
 impl Error {
+    /// Whether this only rules out one point of a model.
+    pub fn is_domain(&self) -> bool {
+        matches!(self, Self::Domain(_) | Self::Callback { domain: true, .. })
+    }
+
     /// For `map_err`: attaches the path to an I/O error.
     pub fn file(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
         move |source| Self::File { path: path.to_owned(), source }

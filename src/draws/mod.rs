@@ -1,2 +1,192 @@
+//! The result of every sampler: draws that carry their weights, with their diagnostics.
+
+mod column;
 pub mod diagnostics;
 pub mod pareto;
+mod summary;
+mod verdict;
+
+use std::sync::{Arc, OnceLock};
+
+pub use column::Column;
+pub use summary::Row;
+
+use crate::Result;
+use crate::error::{invalid, unknown};
+use crate::math::{Array, Shape};
+
+/// A named parameter or derived value.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub shape: Shape,
+    pub label: Option<String>,
+    /// The support of each element. Where there is no entry it is unknown.
+    pub bounds: Vec<(f64, f64)>,
+    /// Whether the two bounds are one point.
+    pub periodic: bool,
+    pub derived: bool,
+}
+
+impl Variable {
+    pub fn new(name: &str, shape: Shape) -> Self {
+        Self {
+            name: name.to_owned(),
+            shape,
+            label: None,
+            bounds: Vec::new(),
+            periodic: false,
+            derived: false,
+        }
+    }
+}
+
+/// How the draws of one run relate to each other.
+#[derive(Clone, Debug)]
+pub enum Design {
+    /// This many Markov chains of equal length, one after another.
+    Chains(usize),
+    /// Independent draws with these weights, which sum to one.
+    Weighted(Vec<f64>),
+    /// Independent draws that stand for this many effective ones.
+    Equal(f64),
+}
+
+/// The log of the evidence, and its standard error.
+#[derive(Clone, Copy, Debug)]
+pub struct Evidence {
+    pub ln: f64,
+    pub error: f64,
+}
+
+/// What a sampler knows about its run besides the draws.
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    pub method: String,
+    pub seed: u64,
+    /// Evaluations of the density or its gradient, warm-up included.
+    pub calls: u64,
+    /// The draws whose trajectory diverged.
+    pub divergent: Vec<usize>,
+    pub evidence: Option<Evidence>,
+    /// Reasons not to trust the draws, as sentences with advice.
+    pub faults: Vec<String>,
+    /// Remarks that do not affect the verdict.
+    pub notes: Vec<String>,
+}
+
+/// Cheap to clone, and immutable.
+#[derive(Clone)]
+pub struct Draws(Arc<Inner>);
+
+struct Inner {
+    variables: Vec<Variable>,
+    /// One for each element of each variable.
+    columns: Vec<Array>,
+    design: Arc<Design>,
+    len: usize,
+    origin: Origin,
+    summary: OnceLock<Vec<Row>>,
+}
+
+impl Draws {
+    /// `rows` holds one draw after another, each with the elements of all `variables`.
+    pub fn from_rows(
+        variables: Vec<Variable>,
+        rows: &[f64],
+        design: Design,
+        origin: Origin,
+    ) -> Self {
+        let width: usize = variables.iter().map(|variable| variable.shape.size()).sum();
+        let len = rows.len() / width.max(1);
+        let mut columns = vec![Vec::with_capacity(len); width];
+        for row in rows.chunks_exact(width.max(1)) {
+            columns.iter_mut().zip(row).for_each(|(column, &x)| column.push(x));
+        }
+        Self::new(variables, columns.into_iter().map(Array::from).collect(), design, origin)
+    }
+
+    fn new(variables: Vec<Variable>, columns: Vec<Array>, design: Design, origin: Origin) -> Self {
+        let len = columns.first().map_or(0, |column| column.len());
+        Self(Arc::new(Inner {
+            variables,
+            columns,
+            design: Arc::new(design),
+            len,
+            origin,
+            summary: OnceLock::new(),
+        }))
+    }
+
+    /// The same draws with another design and origin.
+    pub fn reweighted(&self, design: Design, origin: Origin) -> Self {
+        Self::new(self.0.variables.clone(), self.0.columns.clone(), design, origin)
+    }
+
+    /// The draws at `indices`.
+    pub fn select(&self, indices: &[usize], design: Design, origin: Origin) -> Self {
+        let columns =
+            self.0.columns.iter().map(|column| indices.iter().map(|&i| column[i]).collect());
+        Self::new(self.0.variables.clone(), columns.collect(), design, origin)
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len
+    }
+
+    pub fn variables(&self) -> &[Variable] {
+        &self.0.variables
+    }
+
+    pub fn design(&self) -> &Design {
+        &self.0.design
+    }
+
+    pub fn origin(&self) -> &Origin {
+        &self.0.origin
+    }
+
+    /// Each variable with the columns of its elements.
+    pub fn groups(&self) -> impl Iterator<Item = (&Variable, &[Array])> {
+        let mut rest = &self.0.columns[..];
+        self.0.variables.iter().map(move |variable| {
+            let (own, later) = rest.split_at(variable.shape.size());
+            rest = later;
+            (variable, own)
+        })
+    }
+
+    /// Each single number, as its variable, its place there and its draws.
+    pub fn elements(&self) -> impl Iterator<Item = (&Variable, usize, Column)> {
+        self.groups().flat_map(move |(variable, columns)| {
+            (0..columns.len())
+                .map(move |i| (variable, i, Column::of(self, variable, columns, Some(i))))
+        })
+    }
+
+    /// A whole variable, or one element such as `theta[0]`.
+    pub fn column(&self, name: &str) -> Result<Column> {
+        let names = || self.variables().iter().map(|variable| &*variable.name);
+        if let Some((variable, columns)) = self.groups().find(|(variable, _)| variable.name == name)
+        {
+            return Ok(Column::of(self, variable, columns, None));
+        }
+        let Some((whole, index)) = name.strip_suffix(']').and_then(|name| name.rsplit_once('['))
+        else {
+            return Err(unknown("column", name, names()));
+        };
+        match index.trim().parse() {
+            Ok(index) => self.column(whole)?.item(index),
+            Err(_) => invalid!("the index in `{name}` must be a whole number, as in `theta[0]`"),
+        }
+    }
+}
+
+impl Design {
+    pub fn weights(&self) -> Option<&[f64]> {
+        match self {
+            Self::Weighted(weights) => Some(weights),
+            _ => None,
+        }
+    }
+}

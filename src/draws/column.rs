@@ -1,0 +1,190 @@
+//! The draws of one variable, or of a formula in several, with their weights.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Design, Draws, Variable};
+use crate::Result;
+use crate::error::invalid;
+use crate::graph::Value;
+use crate::math::elementwise::truth;
+use crate::math::rounding::round_by_error;
+use crate::math::statistics::Sample;
+use crate::math::{Array, Shape, text};
+
+#[derive(Clone)]
+pub struct Column {
+    shape: Shape,
+    /// The draws of each element.
+    elements: Vec<Array>,
+    /// For each element, the bounds that are one point. Empty if it is not periodic.
+    seams: Vec<(f64, f64)>,
+    /// Shared by all columns of one run, and only by them.
+    design: Arc<Design>,
+}
+
+impl Column {
+    /// All of `variable`, or one element.
+    pub(super) fn of(
+        draws: &Draws,
+        variable: &Variable,
+        columns: &[Array],
+        element: Option<usize>,
+    ) -> Self {
+        let (range, shape) =
+            element.map_or((0..columns.len(), variable.shape), |i| (i..i + 1, Shape::Scalar));
+        let seams =
+            variable.bounds.get(range.clone()).filter(|_| variable.periodic).unwrap_or_default();
+        Self {
+            shape,
+            elements: columns[range].to_vec(),
+            seams: seams.to_vec(),
+            design: draws.0.design.clone(),
+        }
+    }
+
+    /// One more value for each of `draws`.
+    pub fn beside(draws: &Draws, values: Array) -> Self {
+        Self {
+            shape: Shape::Scalar,
+            elements: vec![values],
+            seams: Vec::new(),
+            design: draws.0.design.clone(),
+        }
+    }
+
+    /// The shape of one draw.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    pub fn count(&self) -> usize {
+        self.elements.first().map_or(0, |draws| draws.len())
+    }
+
+    pub fn design(&self) -> &Design {
+        &self.design
+    }
+
+    /// The draws of each element, as they were made.
+    pub fn elements(&self) -> &[Array] {
+        &self.elements
+    }
+
+    pub fn item(&self, index: i64) -> Result<Self> {
+        let Some((len, shape)) = self.shape.items() else {
+            invalid!(
+                "these are draws of a single number; `values()` gives them as a vector to index"
+            );
+        };
+        if !(-(len as i64)..len as i64).contains(&index) {
+            invalid!("index {index} is outside {}; indices start at 0", self.shape);
+        }
+        let start = index.rem_euclid(len as i64) as usize * shape.size();
+        let range = start..start + shape.size();
+        let seams = self.seams.get(range.clone()).unwrap_or_default().to_vec();
+        Ok(Self {
+            shape,
+            elements: self.elements[range].to_vec(),
+            seams,
+            design: self.design.clone(),
+        })
+    }
+
+    /// Applies an elementwise `formula` draw by draw. Each operand is a column or a constant.
+    pub fn combine(
+        operands: &[std::result::Result<&Self, &Value>],
+        formula: impl Fn(&[Value]) -> Result<Value>,
+    ) -> Result<Self> {
+        let mut columns = operands.iter().flatten();
+        let Some(first) = columns.next() else { invalid!("there is no column of draws here") };
+        if !columns.all(|column| Arc::ptr_eq(&column.design, &first.design)) {
+            invalid!(
+                "these columns come from different runs, so their draws do not pair up; `resample(n)` both and use `values()`"
+            );
+        }
+        let mut shapes =
+            operands.iter().map(|operand| operand.map_or_else(Value::shape, Self::shape));
+        let shape = shapes.try_fold(Shape::Scalar, Shape::broadcast)?;
+        let element = |i: usize| {
+            let args = operands.iter().map(|operand| match operand {
+                Ok(column) => {
+                    Ok(column.elements[if column.shape.is_scalar() { 0 } else { i }].clone().into())
+                }
+                Err(constant) => Ok(constant.known()?.view().at(i).into()),
+            });
+            formula(&args.collect::<Result<Vec<Value>>>()?)?.known()
+        };
+        let elements = (0..shape.size()).map(element).collect::<Result<_>>()?;
+        Ok(Self { shape, elements, seams: Vec::new(), design: first.design.clone() })
+    }
+
+    /// The draws of one element. A periodic one that lies across its seam is moved into one piece.
+    pub fn unwrapped(&self, element: usize) -> Array {
+        let values = &self.elements[element];
+        let Some(&(low, high)) =
+            self.seams.get(element).filter(|(low, high)| (high - low).is_finite())
+        else {
+            return values.clone();
+        };
+        let (period, weights) = (high - low, self.design.weights());
+        let sample = Sample { values, weights };
+        let angle = |x: f64| std::f64::consts::TAU * (x - low) / period;
+        let direction =
+            sample.average(|x| angle(x).sin()).atan2(sample.average(|x| angle(x).cos()));
+        let centre = low + (direction / std::f64::consts::TAU).rem_euclid(1.0) * period;
+        let moved: Array =
+            values.iter().map(|x| x - period * ((x - centre) / period).round()).collect();
+        if (Sample { values: &moved, weights }).sd() < 0.9 * sample.sd() {
+            moved
+        } else {
+            values.clone()
+        }
+    }
+
+    /// `statistic` of each element, for each of the numbers in `at`. One of the two must be single.
+    fn each(&self, at: &Array, statistic: impl Fn(Sample) -> Vec<f64>) -> Result<Value> {
+        if !self.shape.is_scalar() && !at.shape().is_scalar() {
+            invalid!("these are draws of {}, so give one number at a time", self.shape);
+        }
+        let one =
+            |i| statistic(Sample { values: &self.unwrapped(i), weights: self.design.weights() });
+        Ok(Array::new(
+            self.shape.broadcast(at.shape())?,
+            (0..self.elements.len()).flat_map(one).collect(),
+        )
+        .into())
+    }
+
+    pub fn statistic(&self, statistic: impl Fn(Sample) -> f64) -> Result<Value> {
+        self.each(&Array::filled(Shape::Scalar, 0.0), |sample| vec![statistic(sample)])
+    }
+
+    pub fn quantile(&self, probabilities: &Array) -> Result<Value> {
+        if let Some(p) = probabilities.iter().find(|p| !(0.0..=1.0).contains(*p)) {
+            invalid!("a probability must be between 0 and 1, but it is {p}");
+        }
+        self.each(probabilities, |sample| sample.quantiles(probabilities))
+    }
+
+    /// The share of the weight at or below `x`.
+    pub fn cdf(&self, x: &Array) -> Result<Value> {
+        let below = |draw: f64, x: f64| {
+            if draw.is_nan() || x.is_nan() { f64::NAN } else { truth(draw <= x) }
+        };
+        self.each(x, |sample| x.iter().map(|&x| sample.average(|draw| below(draw, x))).collect())
+    }
+}
+
+impl fmt::Display for Column {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let one = |i: usize| {
+            let sample = Sample { values: &self.unwrapped(i), weights: self.design.weights() };
+            let (mean, sd) = round_by_error(sample.mean(), sample.sd());
+            format!("{mean} ± {sd}")
+        };
+        let values =
+            if self.shape.is_scalar() { one(0) } else { text::list(self.elements.len(), one) };
+        write!(f, "{values} ({} draws)", self.count())
+    }
+}

@@ -1,0 +1,159 @@
+//! The table of a fit: moments, quantiles and diagnostics of each number.
+
+use std::fmt;
+
+use rayon::prelude::*;
+
+use super::diagnostics::Diagnoser;
+use super::{Column, Design, Draws};
+use crate::Result;
+use crate::math::rounding::{round_by_error, significant};
+use crate::math::statistics::Sample;
+use crate::math::table::Table;
+use crate::math::text;
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub name: String,
+    pub derived: bool,
+    pub mean: f64,
+    pub sd: f64,
+    /// At 5%, 50% and 95%.
+    pub quantiles: [f64; 3],
+    /// The Monte Carlo error of the mean.
+    pub mcse: f64,
+    pub ess_bulk: f64,
+    pub ess_tail: f64,
+    /// NaN unless the draws come from chains.
+    pub rhat: f64,
+}
+
+fn row(name: String, derived: bool, column: &Column, diagnoser: Option<&Diagnoser>) -> Row {
+    let values = column.unwrapped(0);
+    let sample = Sample { values: &values, weights: column.design().weights() };
+    let (mean, sd) = (sample.mean(), sample.sd());
+    if let Some(found) = diagnoser.map(|diagnoser| diagnoser.diagnose(&values)) {
+        let (quantiles, mcse, ess_bulk, ess_tail) =
+            (found.quantiles, found.mcse, found.ess_bulk, found.ess_tail);
+        return Row {
+            name,
+            derived,
+            mean,
+            sd,
+            quantiles,
+            mcse,
+            ess_bulk,
+            ess_tail,
+            rhat: found.rhat,
+        };
+    }
+    let quantiles = sample.quantiles(&[0.05, 0.5, 0.95]);
+    let ess =
+        if let Design::Equal(size) = column.design() { *size } else { sample.effective_size() };
+    let quantiles = [quantiles[0], quantiles[1], quantiles[2]];
+    Row {
+        name,
+        derived,
+        mean,
+        sd,
+        quantiles,
+        mcse: sd / ess.sqrt(),
+        ess_bulk: ess,
+        ess_tail: ess,
+        rhat: f64::NAN,
+    }
+}
+
+impl Draws {
+    /// One row for each single number.
+    pub fn rows(&self) -> &[Row] {
+        self.0.summary.get_or_init(|| {
+            let diagnoser = match self.design() {
+                &Design::Chains(chains) => Some(Diagnoser::new(self.count(), chains)),
+                _ => None,
+            };
+            let elements: Vec<_> = self.elements().collect();
+            let rows = elements.par_iter().with_min_len(1 + 100_000 / (1 + self.count())).map(
+                |(variable, i, column)| {
+                    row(
+                        variable.shape.element_name(&variable.name, *i),
+                        variable.derived,
+                        column,
+                        diagnoser.as_ref(),
+                    )
+                },
+            );
+            rows.collect()
+        })
+    }
+
+    pub fn summary(&self) -> Result<Table> {
+        let numbers =
+            |field: fn(&Row) -> f64| self.rows().iter().map(field).collect::<Vec<f64>>().into();
+        Table::new([
+            ("name", self.rows().iter().map(|row| row.name.clone()).collect::<Vec<_>>().into()),
+            ("mean", numbers(|row| row.mean)),
+            ("sd", numbers(|row| row.sd)),
+            ("q05", numbers(|row| row.quantiles[0])),
+            ("q50", numbers(|row| row.quantiles[1])),
+            ("q95", numbers(|row| row.quantiles[2])),
+            ("mcse", numbers(|row| row.mcse)),
+            ("ess_bulk", numbers(|row| row.ess_bulk)),
+            ("ess_tail", numbers(|row| row.ess_tail)),
+            ("rhat", numbers(|row| row.rhat)),
+        ])
+    }
+
+    /// The summary with each row rounded by its own error.
+    fn rounded(&self) -> Vec<String> {
+        let shown = text::excerpt(self.rows().len(), 100);
+        let column = |title: &str, cell: &dyn Fn(&Row) -> String| {
+            let cells = shown.iter().map(|i| i.map_or("…".into(), |i| cell(&self.rows()[i])));
+            (title == "name", std::iter::once(title.to_owned()).chain(cells).collect())
+        };
+        // A heavy tail inflates the sd, which must not round the quantiles away.
+        let quantile = |row: &Row, i: usize| {
+            let spread = row.quantiles[2] - row.quantiles[0];
+            round_by_error(row.quantiles[i], if spread > 0.0 { row.sd.min(spread) } else { row.sd })
+                .0
+        };
+        let fixed = |x: f64, decimals: usize| {
+            if x.is_nan() { "-".into() } else { format!("{x:.decimals$}") }
+        };
+        let mut columns = vec![
+            column("name", &|row| row.name.clone()),
+            column("mean", &|row| round_by_error(row.mean, row.sd).0),
+            column("sd", &|row| round_by_error(row.mean, row.sd).1),
+            column("q05", &|row| quantile(row, 0)),
+            column("q50", &|row| quantile(row, 1)),
+            column("q95", &|row| quantile(row, 2)),
+            column("mcse", &|row| {
+                if row.mcse.is_nan() { "-".into() } else { significant(row.mcse, 1) }
+            }),
+        ];
+        if matches!(self.design(), Design::Chains(_)) {
+            columns.push(column("ess_bulk", &|row| fixed(row.ess_bulk, 0)));
+            columns.push(column("ess_tail", &|row| fixed(row.ess_tail, 0)));
+            columns.push(column("rhat", &|row| fixed(row.rhat, 3)));
+        }
+        text::align(&columns)
+    }
+}
+
+impl fmt::Display for Draws {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let origin = self.origin();
+        let size = match self.design() {
+            Design::Chains(chains) => format!("{chains} × {} draws", self.count() / chains),
+            Design::Weighted(_) => format!("{} weighted draws", self.count()),
+            Design::Equal(_) => format!("{} draws", self.count()),
+        };
+        writeln!(f, "{}: {size}, seed {}", origin.method, origin.seed)?;
+        writeln!(f, "{}", self.rounded().join("\n"))?;
+        if let Some(evidence) = origin.evidence {
+            let (value, error) = round_by_error(evidence.ln, evidence.error);
+            writeln!(f, "ln Z = {value} ± {error}")?;
+        }
+        f.write_str(&self.verdict())
+    }
+}

@@ -1,0 +1,158 @@
+//! Sums over data that need not be repeated at each evaluation.
+//!
+//! A residual such as (y − a − b x) / σ is a combination of fixed columns with coefficients that
+//! depend on the parameters. Its sum needs only the columns' sums, and its sum of squares only their
+//! small triangular factor, however many rows there are.
+
+use crate::graph::{Expr, Graph, Op};
+use crate::math::elementwise::{Binary, Reduction, Unary};
+use crate::math::simd::Isa;
+use crate::math::{Array, Shape, linalg};
+
+/// The factor costs rows × columns², once. Arbitrary limits that keep it well below sampling.
+const MOST_COLUMNS: usize = 256;
+const MOST_STEPS: usize = 4 * MOST_COLUMNS;
+
+/// `scale` × `weights` × (`offset` + Σ coefficient × column), element by element.
+pub struct Affine<'g> {
+    rows: usize,
+    scale: Expr<'g>,
+    weights: Option<Array>,
+    offset: Expr<'g>,
+    terms: Vec<(Expr<'g>, Array)>,
+}
+
+impl<'g> Affine<'g> {
+    pub fn of(x: Expr<'g>) -> Option<Self> {
+        let rows = x.shape().size();
+        if rows <= super::unroll::SHORT {
+            return None;
+        }
+        let affine = Self::parse(x, rows, &mut { MOST_STEPS })?;
+        let mut arrays = affine.weights.iter().chain(affine.terms.iter().map(|(_, column)| column));
+        arrays.all(|values| total(values).is_finite()).then_some(affine)
+    }
+
+    fn parse(x: Expr<'g>, rows: usize, steps: &mut usize) -> Option<Self> {
+        *steps = steps.checked_sub(1)?;
+        let with = |offset: Expr<'g>, terms| Self {
+            rows,
+            scale: 1.0.into(),
+            weights: None,
+            offset,
+            terms,
+        };
+        if x.shape().is_scalar() {
+            return Some(with(x, Vec::new()));
+        }
+        let mut parse = |x| Self::parse(x, rows, steps);
+        let is_factor = |x: Expr| x.shape().is_scalar() || x.constant().is_some();
+        let (op, args) = x.parts()?;
+        match (op, &args[..]) {
+            (Op::Constant(values), _) => Some(with(0.0.into(), vec![(1.0.into(), values)])),
+            (Op::Fill, &[a]) => parse(a),
+            (Op::Unary(Unary::Neg), &[a]) => Some(parse(a)?.scaled(Binary::Mul, (-1.0).into())),
+            (Op::Binary(op @ (Binary::Add | Binary::Sub)), &[a, b]) => {
+                let (a, b) = (parse(a)?.expanded(), parse(b)?.expanded());
+                let signed =
+                    b.terms.into_iter().map(|(c, column)| (Expr::from(0.0).binary(op, c), column));
+                let terms: Vec<_> = a.terms.into_iter().chain(signed).collect();
+                (terms.len() <= MOST_COLUMNS).then(|| with(a.offset.binary(op, b.offset), terms))
+            }
+            (Op::Binary(Binary::Mul), &[a, b]) if a.shape().is_scalar() || !is_factor(b) => {
+                is_factor(a).then(|| parse(b))?.map(|b| b.scaled(Binary::Mul, a))
+            }
+            (Op::Binary(op @ (Binary::Mul | Binary::Div)), &[a, b]) if is_factor(b) => {
+                Some(parse(a)?.scaled(op, b))
+            }
+            (Op::MatMul([_, columns, 1]), &[a, b]) if columns <= MOST_COLUMNS.min(rows / 2) => {
+                let design = a.constant()?;
+                let column = |j: usize| design[j..].iter().step_by(columns).copied().collect();
+                Some(with(0.0.into(), (0..columns).map(|j| (b.element(j), column(j))).collect()))
+            }
+            _ => None,
+        }
+    }
+
+    /// Multiplied or divided by one number or by a constant array.
+    fn scaled(mut self, op: Binary, factor: Expr<'g>) -> Self {
+        match factor.constant() {
+            None => self.scale = self.scale.binary(op, factor),
+            Some(values) => {
+                let weights = (0..self.rows).map(|i| op.apply(self.weight(i), values[i]));
+                self.weights = Some(weights.collect());
+            }
+        }
+        self
+    }
+
+    fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The same array with no scale and no weights.
+    fn expanded(mut self) -> Self {
+        if let Some(weights) = self.weights.take() {
+            for (_, column) in &mut self.terms {
+                *column = column.iter().zip(weights.iter()).map(|(x, w)| x * w).collect();
+            }
+            if self.offset.number() != Some(0.0) {
+                self.terms.push((std::mem::replace(&mut self.offset, 0.0.into()), weights));
+            }
+        }
+        let scale = std::mem::replace(&mut self.scale, 1.0.into());
+        self.terms.iter_mut().for_each(|(coefficient, _)| *coefficient = *coefficient * scale);
+        if self.offset.number() != Some(0.0) {
+            self.offset = self.offset * scale;
+        }
+        self
+    }
+
+    pub fn sum(self) -> Expr<'g> {
+        let Self { rows, offset, terms, .. } = self.expanded();
+        offset * rows as f64 + terms.iter().map(|(c, column)| *c * total(column)).sum::<Expr>()
+    }
+
+    pub fn sum_of_squares(self, graph: &'g Graph) -> Option<Expr<'g>> {
+        let columns = self.terms.len() + 1;
+        if 2 * columns > self.rows {
+            return None;
+        }
+        // Centred, so that an offset such as a GPS time costs no digits, and of size one, so that
+        // squares neither overflow nor vanish.
+        let heaviest = self.weights.as_deref().map_or(1.0, |weights| extent(weights, 0.0));
+        let weights: Vec<f64> = (0..self.rows).map(|i| self.weight(i) / heaviest).collect();
+        let squares: Vec<f64> = weights.iter().map(|w| w * w).collect();
+        let frames: Vec<(f64, f64)> = (self.terms.iter())
+            .map(|(_, column)| {
+                let centre = Isa::best().dot(&squares, column) / total(&squares);
+                (centre, extent(column, centre))
+            })
+            .collect();
+        let factor = linalg::triangular_factor(self.rows, columns, |j, start, out| {
+            out.copy_from_slice(&weights[start..][..out.len()]);
+            if let Some(j) = j.checked_sub(1) {
+                let ((centre, size), column) = (frames[j], &self.terms[j].1[start..]);
+                out.iter_mut().zip(column).for_each(|(out, x)| *out *= (x - centre) / size);
+            }
+        });
+        let terms = || self.terms.iter().map(|(coefficient, _)| *coefficient).zip(&frames);
+        let level = self.offset + terms().map(|(c, (centre, _))| c * *centre).sum::<Expr>();
+        let coefficients: Vec<Expr> =
+            std::iter::once(level).chain(terms().map(|(c, (_, size))| c * *size)).collect();
+        let finite = total(&factor).is_finite();
+        let rotated =
+            graph.constant(factor).matmul(graph.concat(&coefficients, Shape::Vector(columns)));
+        finite.then(|| (rotated * (self.scale * heaviest)).square().sum())
+    }
+}
+
+fn total(values: &[f64]) -> f64 {
+    Isa::best().reduce(Reduction::Sum, values)
+}
+
+/// The greatest distance from `centre`, or 1 if there is none.
+fn extent(values: &[f64], centre: f64) -> f64 {
+    let end = |op| (Isa::best().reduce(op, values) - centre).abs();
+    Some(end(Reduction::Min).max(end(Reduction::Max))).filter(|&x| x > 0.0).unwrap_or(1.0)
+}

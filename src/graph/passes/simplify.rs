@@ -1,0 +1,106 @@
+//! Algebra that removes logarithms, square roots and divisions, and moves work out of sums.
+
+use super::affine::Affine;
+use crate::graph::{Expr, Function, Graph, Op};
+use crate::math::elementwise::{Binary, Reduction, Unary};
+
+pub fn algebra(function: &Function) -> Function {
+    let delicate = super::delicate(function);
+    let simpler = function.rewritten(|_, id, node, args| match (&node.op, args) {
+        (Op::Binary(Binary::Less), &[zero, x]) if zero.number() == Some(0.0) => {
+            Some(zero.less(x.inside(Unary::Sqrt)?))
+        }
+        _ if delicate[id] => None,
+        (Op::Unary(Unary::Ln), &[x]) => Some(logarithm(x)),
+        (Op::Unary(Unary::Ln1p), &[x]) => {
+            Some(-x.inside(Unary::Neg)?.inside(Unary::Sigmoid)?.softplus())
+        }
+        (Op::Unary(Unary::Square), &[x]) => square(x),
+        (Op::Binary(op), &[a, b]) => binary(*op, a, b),
+        _ => None,
+    });
+    let delicate = super::delicate(&simpler);
+    let summed = simpler.rewritten(|graph, id, node, args| match node.op {
+        Op::Reduce(Reduction::Sum) if !delicate[id] => Some(sum(graph, args[0], 0)),
+        _ => None,
+    });
+    // Last, because the sums are more accurate when they see the divisions.
+    let delicate = super::delicate(&summed);
+    summed.rewritten(|_, id, node, args| match (&node.op, args) {
+        (Op::Binary(Binary::Div), &[a, b]) if !delicate[id] => {
+            let repeated =
+                b.shape() != node.shape || b.number().is_some() || b.constant().is_some();
+            repeated.then(|| a * (1.0 / b))
+        }
+        _ => None,
+    })
+}
+
+fn logarithm(x: Expr) -> Expr {
+    match x.parts() {
+        Some((Op::Unary(Unary::Exp), args)) => args[0],
+        Some((Op::Unary(Unary::Sqrt), args)) => 0.5 * args[0].ln(),
+        Some((Op::Unary(Unary::Sigmoid), args)) => -(-args[0]).softplus(),
+        Some((Op::Binary(Binary::Div), args))
+            if args[0].inside(Unary::Exp).is_some() && known(args[1], |x| x > 0.0) =>
+        {
+            logarithm(args[0]) - args[1].ln()
+        }
+        _ => x.ln(),
+    }
+}
+
+/// (a / √v)² = a² / v, which must still be NaN where v is negative.
+fn square(x: Expr) -> Option<Expr> {
+    let (Op::Binary(Binary::Div), args) = x.parts()? else { return None };
+    let variance = args[1].inside(Unary::Sqrt).filter(|v| !v.shape().is_scalar())?;
+    Some(args[0].square() / variance.less(0.0).select(f64::NAN, variance))
+}
+
+/// Whether `x` is a constant of which every element passes the test.
+fn known(x: Expr, holds: fn(f64) -> bool) -> bool {
+    match x.constant() {
+        Some(values) => values.iter().all(|&x| holds(x)),
+        None => x.number().is_some_and(holds),
+    }
+}
+
+fn binary<'g>(op: Binary, a: Expr<'g>, b: Expr<'g>) -> Option<Expr<'g>> {
+    match op {
+        Binary::Pow if known(a, |x| x > 0.0 && x.is_finite() && x != 1.0) => {
+            Some((b * a.ln()).exp())
+        }
+        Binary::ZeroMul if known(a, f64::is_normal) || known(b, f64::is_normal) => Some(a * b),
+        _ => None,
+    }
+}
+
+/// Σx, with as little as possible left to do for each element.
+fn sum<'g>(graph: &'g Graph, x: Expr<'g>, depth: usize) -> Expr<'g> {
+    /// Shared terms could otherwise be visited exponentially often.
+    const DEEPEST: usize = 8;
+    let Some((op, args)) = x.parts().filter(|_| depth < DEEPEST && x.constant().is_none()) else {
+        return x.sum();
+    };
+    if let Some(affine) = Affine::of(x) {
+        return affine.sum();
+    }
+    let len = x.shape().size() as f64;
+    let single = |x: Expr| x.shape().is_scalar();
+    let inner = |x: Expr<'g>| if single(x) { x.zero_mul(len) } else { sum(graph, x, depth + 1) };
+    match (op, &args[..]) {
+        (Op::Unary(Unary::Neg), &[a]) => -inner(a),
+        (Op::Unary(Unary::Square), &[a]) => {
+            Affine::of(a).and_then(|a| a.sum_of_squares(graph)).unwrap_or_else(|| x.sum())
+        }
+        (Op::Binary(op @ (Binary::Add | Binary::Sub)), &[a, b]) => inner(a).binary(op, inner(b)),
+        (Op::Binary(op @ (Binary::Mul | Binary::Div)), &[a, b]) if single(b) => {
+            inner(a).binary(op, b)
+        }
+        (Op::Binary(op @ (Binary::Mul | Binary::ZeroMul)), &[a, b]) if single(a) => {
+            a.binary(op, inner(b))
+        }
+        (Op::Fill, &[a]) => inner(a),
+        _ => x.sum(),
+    }
+}
