@@ -118,6 +118,16 @@ impl<'g> Expr<'g> {
         graph.push(op, args, shape.unwrap_or(Shape::Scalar))
     }
 
+    /// 0 where this is zero, and 1 elsewhere.
+    pub fn truth(self) -> Self {
+        use {Binary::*, Unary::*};
+        match self.parts() {
+            Some((Op::Unary(Not | IsNan | IsFinite), _)) => self,
+            Some((Op::Binary(Less | LessEqual | Equal | And | Or), _)) => self,
+            _ => !!self,
+        }
+    }
+
     /// `self` × ln `y`, which is zero where `self` is.
     pub fn times_ln(self, y: Self) -> Self {
         self.zero_mul(y.ln())

@@ -18,7 +18,7 @@ mod trace;
 mod value;
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 pub use builder::Graph;
 pub use complex::Complex;

@@ -62,11 +62,11 @@ pub fn unary<'g>(op: Unary, x: Expr<'g>, y: Expr<'g>) -> Option<Factors<'g>> {
     }
 }
 
-/// A five-point difference, good to about 1e-11 for a function that varies like a power of x.
+/// A five-point difference, good to about 1e-11 for a function with the poles of Γ.
 fn difference(op: Unary, x: Expr) -> Expr {
-    const STEP: f64 = 1.0 / 1024.0;
-    let at = |steps: f64| (x * (1.0 + steps * STEP)).unary(op);
-    (8.0 * (at(1.0) - at(-1.0)) - (at(2.0) - at(-2.0))) / (12.0 * STEP * x)
+    let step = (x - x.unary(Unary::Round).min(0.0)) / 1024.0;
+    let at = |steps: f64| (x + steps * step).unary(op);
+    (8.0 * (at(1.0) - at(-1.0)) - (at(2.0) - at(-2.0))) / (12.0 * step)
 }
 
 /// ∂y/∂a (`side` 0) or ∂y/∂b (`side` 1) for y = op(a, b), or `None` where it is zero.
@@ -98,7 +98,7 @@ pub fn binary<'g>(
             product!(1.0 - 2.0 * side as f64, other / radius, 1.0 / radius)
         }
         (Hypot, _) => product!(this.zero_mul(1.0 / y)),
-        (LnAddExp, _) => product!(share((a - b).sigmoid())),
+        (LnAddExp, _) => product!((this - other).sigmoid()),
         (LnBeta, _) => product!(this.digamma() - (a + b).digamma()),
     }
 }

@@ -176,7 +176,8 @@ impl Graph {
                     .map(|f| chain(adjoint, f).masking(partials::may_ignore_argument(*op))),
                 Op::Select if side == 0 => None,
                 Op::Select => {
-                    Some(adjoint.masking(true).times(if side == 1 { args[0] } else { !args[0] }))
+                    let used = if side == 1 { args[0].truth() } else { !args[0] };
+                    Some(adjoint.masking(true).times(used))
                 }
                 Op::Fill | Op::Reduce(Reduction::Sum) => Some(adjoint),
                 Op::Reduce(_) => {
@@ -205,7 +206,11 @@ impl Graph {
                     let spread = product_adjoint(side, args[1 - side], spread, adjoint.masked);
                     Some(Adjoint::new(spread, adjoint.masked).times(adjoint.scale))
                 }
-                Op::Native(_) => native[side].map(|value| Adjoint::new(value, adjoint.masked)),
+                Op::Native(_) => native[side].map(|flow| match adjoint.masked {
+                    // An operation that failed must pass nothing on if none of it is used.
+                    true => Adjoint::new(dense().abs().sum().select(flow, 0.0), true),
+                    false => Adjoint::new(flow, false),
+                }),
                 Op::MulAdd if side == 2 => Some(adjoint),
                 Op::MulAdd | Op::Dot => Some(adjoint.times(args[1 - side])),
                 Op::Input(_) | Op::Constant(_) => None,

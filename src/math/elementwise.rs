@@ -101,7 +101,8 @@ operations! {
         Sub "-" => a - b,
         Mul "*" => a * b,
         Div "/" => a / b,
-        Pow "^" => a.powf(b),
+        /// A power of one half is the square root, at −∞ too, so that either may stand for the other.
+        Pow "^" => if b == 0.5 { a.sqrt() } else { a.powf(b) },
         /// The remainder, with the sign of the divisor.
         Mod "%" => modulo(a, b),
         Min "min" => min(a, b),

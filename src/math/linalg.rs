@@ -7,6 +7,9 @@ use super::{Array, Shape, View};
 use crate::error::invalid;
 use crate::{Error, Result};
 
+/// The relative difference of mirrored entries that is put down to rounding.
+pub const ASYMMETRY: f64 = 1e-8;
+
 /// The rows, inner length and columns of `a @ b`, and its shape.
 /// A vector is a row on the left and a column on the right.
 pub fn product_shape(a: Shape, b: Shape) -> Result<([usize; 3], Shape)> {
@@ -73,7 +76,7 @@ fn symmetric(a: View, what: &str) -> Result<DMatrix<f64>> {
         for j in 0..i {
             let (lower, upper) = (matrix[(i, j)], matrix[(j, i)]);
             let scale = matrix[(i, i)].abs().sqrt() * matrix[(j, j)].abs().sqrt() + lower.abs();
-            if (lower - upper).abs() > 1e-8 * scale {
+            if (lower - upper).abs() > ASYMMETRY * scale {
                 return Err(Error::Domain(format!(
                     "{what} needs a symmetric matrix, \
                      but [{i}][{j}] is {lower:?} and [{j}][{i}] is {upper:?}"

@@ -34,6 +34,17 @@ fn lower_triangle<'g>(graph: &'g Graph, matrix: Expr<'g>, diagonal: f64) -> Expr
     graph.constant(Array::new(matrix.shape(), (0..n * n).map(weight).collect())).zero_mul(matrix)
 }
 
+/// The test that [`linalg::cholesky`] makes. It costs nothing where mirrored entries are one node.
+fn is_symmetric(matrix: Expr, side: usize) -> Expr {
+    let entry = |i: usize, j: usize| matrix.element(i * side + j);
+    let pairs = (0..side).flat_map(|i| (0..i).map(move |j| (i, j)));
+    let distinct = pairs.filter(|&(i, j)| entry(i, j).reference() != entry(j, i).reference());
+    distinct.fold(1.0.into(), |all: Expr, (i, j)| {
+        let scale = entry(i, i).abs().sqrt() * entry(j, j).abs().sqrt() + entry(i, j).abs();
+        all & (entry(i, j) - entry(j, i)).abs().less_equal(linalg::ASYMMETRY * scale)
+    })
+}
+
 #[derive(Debug)]
 struct Cholesky;
 
@@ -62,10 +73,12 @@ impl Native for Cholesky {
 
     fn unrolled<'g>(&self, args: &[Expr<'g>]) -> Option<Vec<Expr<'g>>> {
         let n = Some(side(args[0].shape())).filter(|&n| n <= SMALL)?;
+        // A NaN in the first pivot spoils every later one.
+        let first = is_symmetric(args[0], n).select(args[0].element(0), f64::NAN);
         let mut lower = vec![Expr::from(0.0); n * n];
         for j in 0..n {
             for i in j..n {
-                let entry = args[0].element(i * n + j);
+                let entry = if i == 0 { first } else { args[0].element(i * n + j) };
                 let rest = (0..j).fold(entry, |rest, k| rest - lower[i * n + k] * lower[j * n + k]);
                 lower[i * n + j] =
                     if i == j { rest.sqrt() } else { rest * (1.0 / lower[j * n + j]) };

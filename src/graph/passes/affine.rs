@@ -49,7 +49,10 @@ impl<'g> Affine<'g> {
         let is_factor = |x: Expr| x.shape().is_scalar() || x.constant().is_some();
         let (op, args) = x.parts()?;
         match (op, &args[..]) {
-            (Op::Constant(values), _) => Some(with(0.0.into(), vec![(1.0.into(), values)])),
+            (Op::Constant(values), _) => {
+                let (level, rest) = without_level(values);
+                Some(with(level.into(), vec![(1.0.into(), rest)]))
+            }
             (Op::Fill, &[a]) => parse(a),
             (Op::Unary(Unary::Neg), &[a]) => Some(parse(a)?.scaled(Binary::Mul, (-1.0).into())),
             (Op::Binary(op @ (Binary::Add | Binary::Sub)), &[a, b]) => {
@@ -68,7 +71,13 @@ impl<'g> Affine<'g> {
             (Op::MatMul([_, columns, 1]), &[a, b]) if columns <= MOST_COLUMNS.min(rows / 2) => {
                 let design = a.constant()?;
                 let column = |j: usize| design[j..].iter().step_by(columns).copied().collect();
-                Some(with(0.0.into(), (0..columns).map(|j| (b.element(j), column(j))).collect()))
+                let (mut offset, mut terms) = (Expr::from(0.0), Vec::new());
+                for j in 0..columns {
+                    let (level, rest) = without_level(column(j));
+                    offset = offset + b.element(j).zero_mul(level);
+                    terms.push((b.element(j), rest));
+                }
+                Some(with(offset, terms))
             }
             _ => None,
         }
@@ -145,6 +154,16 @@ impl<'g> Affine<'g> {
             graph.constant(factor).matmul(graph.concat(&coefficients, Shape::Vector(columns)));
         finite.then(|| (rotated * (self.scale * heaviest)).square().sum())
     }
+}
+
+/// Splits off a level that all the values share, such as an epoch, so that it cancels against a
+/// parameter before anything multiplies it. Within a factor of two, subtraction is exact.
+fn without_level(values: Array) -> (f64, Array) {
+    let level = values[0];
+    if !values.iter().all(|x| (0.5..=2.0).contains(&(x / level))) {
+        return (0.0, values);
+    }
+    (level, values.iter().map(|x| x - level).collect())
 }
 
 fn total(values: &[f64]) -> f64 {

@@ -50,11 +50,11 @@ fn logarithm(x: Expr) -> Expr {
     }
 }
 
-/// (a / √v)² = a² / v, which must still be NaN where v is negative.
+/// (a / √v)² = a (a / v), which must still be NaN where v is negative. a² alone could overflow.
 fn square(x: Expr) -> Option<Expr> {
     let (Op::Binary(Binary::Div), args) = x.parts()? else { return None };
     let variance = args[1].inside(Unary::Sqrt).filter(|v| !v.shape().is_scalar())?;
-    Some(args[0].square() / variance.less(0.0).select(f64::NAN, variance))
+    Some(args[0] * (args[0] / variance.less(0.0).select(f64::NAN, variance.abs())))
 }
 
 /// Whether `x` is a constant of which every element passes the test.
@@ -79,6 +79,9 @@ fn binary<'g>(op: Binary, a: Expr<'g>, b: Expr<'g>) -> Option<Expr<'g>> {
 fn sum<'g>(graph: &'g Graph, x: Expr<'g>, depth: usize) -> Expr<'g> {
     /// Shared terms could otherwise be visited exponentially often.
     const DEEPEST: usize = 8;
+    if x.shape().size() == 0 {
+        return 0.0.into();
+    }
     let Some((op, args)) = x.parts().filter(|_| depth < DEEPEST && x.constant().is_none()) else {
         return x.sum();
     };

@@ -77,7 +77,7 @@ pub fn binary<const FMA: bool>(op: Binary, a: Lanes, b: Lanes, out: &mut [f64]) 
             }
         };
     }
-    inlined!(Add Sub Mul Div Min Max ZeroMul Less LessEqual Equal And Or);
+    inlined!(Add Sub Mul Div Min Max ZeroMul Guard Less LessEqual Equal And Or);
 }
 
 #[inline(always)]
