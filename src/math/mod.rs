@@ -11,6 +11,8 @@ pub mod simd;
 pub mod special;
 pub mod statistics;
 pub mod table;
+#[cfg(test)]
+mod tests;
 pub mod text;
 
 pub use array::{Array, MAX_LEN, Shape, View, linspace};
