@@ -153,6 +153,13 @@ impl Distribution {
                 "a mixture cannot join discrete and continuous parts: a mass is not a density"
             );
         }
+        if parts.iter().any(|part| part.kind() != parts[0].kind()) {
+            invalid!(
+                "a mixture cannot join an angle, whose density repeats, with a law on the line; \
+                 give the angle its range with `truncate(-PI, PI)`, or use `von_mises(0, 0)` \
+                 for a flat part"
+            );
+        }
         let shape =
             parts.iter().try_fold(Shape::Scalar, |shape, part| shape.broadcast(part.shape))?;
         let (mut laws, mut joints, mut args) = (Vec::new(), Vec::new(), weights.clone());

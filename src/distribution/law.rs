@@ -181,9 +181,9 @@ impl dyn Law {
             _ => (x, x.less_equal(low)),
         };
         let end = |full: Side| Expr::from(if side == full { 0.0 } else { f64::NEG_INFINITY });
-        let rest =
-            || choose(x.greater_equal(high), || end(Side::Below), || self.ln_tail(p, x, side));
-        choose(under, || end(Side::Above), rest)
+        // The top comes first, for a law whose support is one point.
+        let rest = || choose(under, || end(Side::Above), || self.ln_tail(p, x, side));
+        choose(x.greater_equal(high), || end(Side::Below), rest)
     }
 }
 

@@ -65,8 +65,7 @@ impl Law for Mixture<dyn Law> {
     }
 
     fn kind(&self) -> Kind {
-        let first = self.0[0].0.kind();
-        if self.0.iter().all(|(part, _)| part.kind() == first) { first } else { Kind::Continuous }
+        self.0[0].0.kind()
     }
 
     fn written(&self, args: &[String]) -> String {
@@ -100,14 +99,14 @@ impl Law for Mixture<dyn Law> {
         from_smaller(side, |side| {
             let (from, to) = side.pick((low, x), (x, high));
             self.ln_average(p, |part, own| match part.kind() {
-                Kind::Circular => ln_arc(part, own, from, to),
+                Kind::Circular => part.ln_between(own, from, to),
                 _ => part.ln_mass(own, x, side),
             })
         })
     }
 
     fn closed_statistic<'g>(&self, p: &[Expr<'g>], which: Statistic) -> Option<Expr<'g>> {
-        if self.0.iter().any(|(part, _)| part.kind() == Kind::Circular) {
+        if self.kind() == Kind::Circular {
             return None;
         }
         let average =
@@ -148,16 +147,6 @@ impl Law for Mixture<dyn Law> {
     fn peaks(&self, p: &[f64]) -> Vec<f64> {
         self.parts(p).flat_map(|(part, _, own)| part.peaks(own)).collect()
     }
-}
-
-/// The log of a circular law's mass on an arc, which may pass the seam of its own support.
-fn ln_arc<'g>(law: &(dyn Law + 'static), p: &[Expr<'g>], from: Expr<'g>, to: Expr<'g>) -> Expr<'g> {
-    let seam = law.support(p)[0];
-    let wound = |x: Expr<'g>| {
-        let turns = ((x - seam) / std::f64::consts::TAU).floor();
-        turns + law.ln_mass(p, x - turns * std::f64::consts::TAU, Side::Below).exp()
-    };
-    (wound(to) - wound(from)).max(0.0).ln()
 }
 
 /// Takes the probability of each of 0, 1, 2 and so on.

@@ -5,11 +5,14 @@
 
 mod construct;
 pub mod families;
+mod interval;
 mod joint;
 mod law;
 mod mixture;
 mod numeric;
 mod tabulated;
+#[cfg(test)]
+mod tests;
 mod truncated;
 
 use std::fmt;
@@ -22,6 +25,7 @@ use numeric::Fixed;
 use crate::Result;
 use crate::error::invalid;
 use crate::graph::{Expr, Graph, Value};
+use crate::math::elementwise::Unary;
 use crate::math::random::{self, Stream};
 use crate::math::{Array, Shape, text};
 
@@ -175,7 +179,9 @@ impl Distribution {
     pub fn ln_mass(&self, x: &Value, side: Side) -> Result<Value> {
         self.proper("CDF")?;
         match &self.form {
-            Form::Elements(law) => self.each(x, |p, x| law.ln_mass(p, x, side)),
+            Form::Elements(law) => self.each(x, |p, x| {
+                law::choose(x.unary(Unary::IsNan), || x, || law.ln_mass(p, x, side))
+            }),
             Form::Joint(joint, event) => {
                 let (args, known) = (self.known_args()?, x.known()?);
                 self.expect(x.shape())?;

@@ -3,9 +3,9 @@
 use std::f64::consts::LN_2;
 use std::sync::Arc;
 
-use super::law::{Kind, Law, Side, Statistic, numbers};
-use crate::graph::Expr;
+use super::law::{Kind, Law, Side, Statistic, choose, numbers};
 use crate::graph::natives::{Pointwise, pointwise};
+use crate::graph::{Expr, Graph};
 use crate::math::quadrature::integrate;
 use crate::math::random::{self, Stream};
 use crate::{Error, Result};
@@ -32,6 +32,28 @@ pub fn quantile<'g>(
 #[derive(Debug)]
 struct Inverse(Arc<dyn Law>);
 
+impl Inverse {
+    /// ∂x/∂θ = −(∂F/∂θ) / f, for argument `side`. The tail is differentiated in a graph of its own,
+    /// in which x does not depend on θ.
+    fn slope<'g>(&self, side: usize, args: &[Expr<'g>], x: Expr<'g>) -> Expr<'g> {
+        let Expr::Node(graph, _) = x else { return 0.0.into() };
+        let count = args.len() - 2;
+        let given = [&args[..count], &[x, args[count].less_equal(args[count + 1])]].concat();
+        let apart = Graph::default();
+        let stand_in = |arg: &Expr| arg.number().map_or_else(|| apart.input(x.shape()), Expr::from);
+        let inputs: Vec<Expr> = given.iter().map(stand_in).collect();
+        let (p, at, lower) = (&inputs[..count], inputs[count], inputs[count + 1]);
+        let tail = |side| self.0.ln_tail(p, at, side);
+        let ln_tail = choose(lower, || tail(Side::Below), || tail(Side::Above));
+        let slope = apart.pull_back(ln_tail, 1.0.into(), &[p[side]])[0]
+            * (ln_tail - self.0.ln_density(p, at)).exp()
+            * lower.select(-1.0, 1.0);
+        let function = apart.finish(&[slope]);
+        let symbols = Vec::from_iter(given.into_iter().filter(|arg| arg.number().is_none()));
+        function.substitute(graph, &symbols).get(function.outputs[0])
+    }
+}
+
 impl Pointwise for Inverse {
     fn name(&self) -> &str {
         "quantile"
@@ -48,7 +70,7 @@ impl Pointwise for Inverse {
         match side {
             _ if side > count || self.0.kind() == Kind::Discrete => Some(0.0.into()),
             _ if side == count => Some((-self.0.ln_density(&args[..count], x)).exp()),
-            _ => None,
+            _ => Some(self.slope(side, args, x)),
         }
     }
 
@@ -119,15 +141,18 @@ impl<'a> Fixed<'a> {
         let [first, last] = self.support();
         let (mut low, mut high, target) = (first, last, mass.ln());
         for iteration in 0..NEWTON_STEPS + 66 {
-            let ln_tail = self.ln_mass(x, side);
+            let (ln_tail, ln_pdf) = (self.ln_mass(x, side), self.ln_pdf(x));
             let excess = side.pick(ln_tail - target, target - ln_tail);
+            let reached = excess.abs() <= 2.0 * f64::EPSILON * target.abs();
             match excess {
                 _ if excess.is_nan() => return f64::NAN,
-                _ if excess.abs() <= 2.0 * f64::EPSILON * target.abs() => return x,
+                // Across a gap in the support the CDF is level, and the quantile is its lower edge.
+                _ if reached && ln_pdf == f64::NEG_INFINITY => high = x,
+                _ if reached => return x,
                 _ if excess < 0.0 => low = x,
                 _ => high = x,
             }
-            let step = -excess * (ln_tail - self.ln_pdf(x)).exp();
+            let step = -excess * (ln_tail - ln_pdf).exp();
             // Near a finite end the tail is a power of the distance, so step in its logarithm.
             let end = side.pick(first, last);
             let next = match step / (x - end) {
@@ -135,9 +160,16 @@ impl<'a> Fixed<'a> {
                 ratio if end.is_finite() => x + (x - end) * ratio.exp_m1(),
                 _ => x + step,
             };
-            if next == x || excess.abs() < 1e-9 && low < next && next < high {
+            // A last step is safe only if the density holds over it, which between modes it may not.
+            if excess.abs() < 1e-9
+                && (low..=high).contains(&next)
+                && (self.ln_pdf(next) - ln_pdf).abs() < 1e-3
+            {
                 return next;
             }
+            // Far out, the logarithms cancel and a step of zero proves nothing: try the neighbour.
+            let neighbour = if x == low { x.next_up() } else { x.next_down() };
+            let next = if next == x { neighbour } else { next };
             let trusted = iteration < NEWTON_STEPS && low < next && next < high;
             x = if trusted { next } else { midpoint(low, high) };
             if x <= low || x >= high {
@@ -150,8 +182,9 @@ impl<'a> Fixed<'a> {
     /// The least whole number whose CDF reaches the mass, by doubling and then halving.
     fn count(&self, side: Side, mass: f64, start: f64) -> f64 {
         // Forgives rounding, so that the quantile of a value's own CDF is that value.
-        let target =
-            side.pick(mass * (1.0 - 1e-13), mass * (1.0 + 1e-13) + mass.min(2e-16) * 0.5).ln();
+        // A mass above that may be 1 − CDF has the rounding of a number near one.
+        let rounding = if 1.0 - (1.0 - mass) == mass { 0.5 * mass.min(2e-16) } else { 0.0 };
+        let target = side.pick(mass * (1.0 - 1e-13), mass * (1.0 + 1e-13) + rounding).ln();
         let reached =
             |k: f64| side.pick(self.ln_mass(k, side) >= target, self.ln_mass(k, side) <= target);
         let (mut low, mut high, mut step) = (start - 1.0, start, 1.0_f64);
@@ -216,8 +249,17 @@ impl<'a> Fixed<'a> {
         for side in [Side::Below, Side::Above] {
             let term = |t: f64| f(self.quantile(side, (-t).exp())) * (-t).exp();
             let mut last = 0.0;
+            // A peak that holds little mass could otherwise fall between the nodes.
+            let near_peaks: Vec<f64> = (self.law.peaks(self.values).into_iter())
+                .map(|peak| -self.ln_mass(peak, side))
+                .flat_map(|t| [-1e-2, -1e-4, -1e-6, 0.0, 1e-6, 1e-4, 1e-2].map(|step| t + step))
+                .collect();
             for panel in BREAKS.windows(2) {
-                let part = integrate(term, panel, 1e-11);
+                let inside = near_peaks.iter().filter(|&&t| panel[0] < t && t < panel[1]);
+                let mut breaks: Vec<f64> = inside.chain(panel).copied().collect();
+                breaks.sort_by(f64::total_cmp);
+                breaks.dedup();
+                let part = integrate(term, &breaks, 1e-11);
                 (total, doubt, size) =
                     (total + part.value, doubt + part.error, size + part.value.abs());
                 last = term(panel[1]).abs() * panel[1];

@@ -1,8 +1,9 @@
 //! A law restricted to an interval and renormalised.
 
+use std::f64::consts::TAU;
 use std::sync::Arc;
 
-use super::law::{Kind, Law, Side, choose, from_smaller, is_infinite};
+use super::law::{Kind, Law, Side, from_smaller};
 use crate::graph::Expr;
 
 /// Takes the inner law's arguments, then the two bounds, which are included.
@@ -17,36 +18,9 @@ fn inner<T>(p: &[T]) -> &[T] {
 }
 
 impl Truncated {
-    /// The log of the inner law's mass from `low` to `high`, from whichever tail is the smaller.
-    fn ln_between<'g>(&self, p: &[Expr<'g>], low: Expr<'g>, high: Expr<'g>) -> Expr<'g> {
-        let (law, p) = (&self.inner, inner(p));
-        let low = if self.kind == Kind::Discrete { low - 1.0 } else { low };
-        if law.kind() == Kind::Improper {
-            return (high - low).ln();
-        } else if is_infinite(low) {
-            return law.ln_mass(p, high, Side::Below);
-        } else if is_infinite(high) {
-            return law.ln_mass(p, low, Side::Above);
-        }
-        let [under, up_to] = [low, high].map(|x| law.ln_mass(p, x, Side::Below));
-        let upper = under.greater(-0.7);
-        let outer = choose(upper, || law.ln_mass(p, low, Side::Above), || up_to);
-        let gap = choose(upper, || law.ln_mass(p, high, Side::Above), || under) - outer;
-        let difference =
-            || outer.greater(f64::NEG_INFINITY).guard(outer + gap.min(0.0).ln_1m_exp());
-        if self.kind == Kind::Discrete {
-            return difference();
-        }
-        // Over a sliver the two tails cancel, while the density barely changes: two-point Gauss.
-        let offset = (high - low) * (0.5 - 0.5 / 3f64.sqrt());
-        let [left, right] = [low + offset, high - offset].map(|x| law.ln_pdf(p, x));
-        let sliver = gap.greater(-1e-4) & (left - right).abs().less(1e-3);
-        choose(sliver, || left.ln_add_exp(right) + (0.5 * (high - low)).ln(), difference)
-    }
-
     fn ln_total<'g>(&self, p: &[Expr<'g>]) -> Expr<'g> {
         let [low, high] = self.support(p);
-        self.ln_between(p, low, high)
+        self.inner.ln_between(inner(p), low, high)
     }
 }
 
@@ -72,6 +46,10 @@ impl Law for Truncated {
         let ordered =
             if self.kind == Kind::Discrete { low.less_equal(high) } else { low.less(high) };
         let holds = ordered & self.ln_total(p).greater(f64::NEG_INFINITY);
+        if self.inner.kind() == Kind::Circular {
+            let one_turn = (high - low).less_equal(TAU * (1.0 + 1e-12));
+            return Some((holds & one_turn, "lo < hi, at most one turn (2π) apart"));
+        }
         Some((holds, "lo < hi, with some probability between them"))
     }
 
@@ -80,6 +58,10 @@ impl Law for Truncated {
             (self.inner.support(inner(p)), p[p.len() - 2], p[p.len() - 1]);
         let (low, high) =
             if self.kind == Kind::Discrete { (low.ceil(), high.floor()) } else { (low, high) };
+        // The density of an angle repeats, so any arc lies in its support.
+        if self.inner.kind() == Kind::Circular {
+            return [low, high];
+        }
         let is = |x: Expr, value| x.number() == Some(value);
         [
             if is(first, f64::NEG_INFINITY) { low } else { low.max(first) },
@@ -96,8 +78,8 @@ impl Law for Truncated {
         let ([low, high], total) = (self.support(p), self.ln_total(p));
         let next = if self.kind == Kind::Discrete { x + 1.0 } else { x };
         from_smaller(side, |side| match side {
-            Side::Below => self.ln_between(p, low, x) - total,
-            Side::Above => self.ln_between(p, next, high) - total,
+            Side::Below => self.inner.ln_between(inner(p), low, x) - total,
+            Side::Above => self.inner.ln_between(inner(p), next, high) - total,
         })
     }
 

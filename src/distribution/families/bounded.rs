@@ -82,7 +82,13 @@ pub const POWER_LAW: Family<3> = Family {
         let drop = -power.abs() * ln_ratio(a, b);
         let loss = near * drop.exp_m1();
         let level = choose(loss.greater(-0.5), || loss.ln_1p(), || (far + near * drop.exp()).ln());
-        let ln_step = choose(power.equal(0.0), || below * ln_ratio(a, b), || level / power);
+        // Smooth through a power of zero.
+        let series = || {
+            let tilt = power * ln_ratio(a, b);
+            let bend = below * above * tilt * (0.5 + (above - below) * tilt / 6.0);
+            (rising.select(-above, below) + bend) * ln_ratio(a, b)
+        };
+        let ln_step = choose(drop.greater(-1e-4), series, || level / power);
         rising.select(b, a) * ln_step.exp()
     }),
     mean: Some(|[index, a, b]| {

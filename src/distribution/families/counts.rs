@@ -20,12 +20,6 @@ pub fn poisson_kernel<'g>(k: Expr<'g>, mean: Expr<'g>) -> Expr<'g> {
     k.times_ln(ratio) - unit * (ratio - k / unit) - k.stirling_excess()
 }
 
-/// The binomial mass of `k` successes and `rest` failures with chances `p` and `q`.
-fn binomial_kernel<'g>(k: Expr<'g>, rest: Expr<'g>, p: Expr<'g>, q: Expr<'g>) -> Expr<'g> {
-    let n = k + rest;
-    poisson_kernel(k, n * p) + poisson_kernel(rest, n * q) + n.stirling_excess()
-}
-
 fn poisson_draw(rate: f64, rng: &mut Stream) -> Option<f64> {
     Some(if rate == 0.0 { 0.0 } else { rng.sample(rand_distr::Poisson::new(rate).ok()?) })
 }
@@ -48,7 +42,9 @@ pub const BINOMIAL: Family<2> = Family {
     kind: Kind::Discrete,
     arguments: [("n", Count), ("p", Probability)],
     support: |[n, _]| [0.0.into(), n],
-    ln_density: |[n, p], k| binomial_kernel(k, n - k, p, 1.0 - p),
+    ln_density: |[n, p], k| {
+        poisson_kernel(k, n * p) + poisson_kernel(n - k, n * (1.0 - p)) + n.stirling_excess()
+    },
     ln_tail: |[n, p], k, side| Standard::Beta.ln_tail(&[k + 1.0, n - k, p], side.other()),
     mean: Some(|[n, p]| n * p),
     sd: Some(|[n, p]| (n * p * (1.0 - p)).sqrt()),
@@ -80,8 +76,15 @@ pub const NEGATIVE_BINOMIAL: Family<2> = Family {
     name: "negative_binomial",
     kind: Kind::Discrete,
     arguments: [("mean", NonNegative), ("dispersion", Positive)],
+    // A ratio of Poisson kernels. That of `size` is taken from the small difference k − mean, since
+    // the dispersion grows without bound when the counts are nearly Poisson.
     ln_density: |[mean, size], k| {
-        binomial_kernel(k, size, mean / (mean + size), size / (mean + size)) - (k / size).ln_1p()
+        let (ratio, excess) = ((k + size) / (mean + size), (k - mean) / (mean + size));
+        let ln_ratio = choose(excess.greater(-0.5), || excess.ln_1p(), || ratio.ln());
+        poisson_kernel(k, mean * ratio)
+            + size * (ln_ratio - excess)
+            + ((k + size).stirling_excess() - size.stirling_excess())
+            - (k / size).ln_1p()
     },
     // Through whichever of the two chances is the smaller, and so the more accurate.
     ln_tail: |[mean, size], k, side| {

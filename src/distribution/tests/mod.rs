@@ -1,0 +1,8 @@
+//! One suite over every distribution.
+
+mod arguments;
+mod cases;
+mod consistency;
+mod gradients;
+mod joint;
+mod reference;
