@@ -59,6 +59,9 @@ impl<P: ?Sized> Mixture<P> {
     }
 }
 
+/// A formula in one part and its arguments, if the part has one.
+type Term<'a, 'g> = dyn Fn(&dyn Law, &[Expr<'g>]) -> Option<Expr<'g>> + 'a;
+
 impl Law for Mixture<dyn Law> {
     fn name(&self) -> &str {
         "mixture"
@@ -109,12 +112,11 @@ impl Law for Mixture<dyn Law> {
         if self.kind() == Kind::Circular {
             return None;
         }
-        let average =
-            |term: &dyn Fn(&dyn Law, &[Expr<'g>]) -> Option<Expr<'g>>| -> Option<Expr<'g>> {
-                self.parts(p)
-                    .map(|(part, weight, own)| Some(weight.zero_mul(term(&**part, own)?)))
-                    .sum()
-            };
+        let average = |term: &Term<'_, 'g>| -> Option<Expr<'g>> {
+            self.parts(p)
+                .map(|(part, weight, own)| Some(weight.zero_mul(term(&**part, own)?)))
+                .sum()
+        };
         let mean = average(&|part, own| part.closed_statistic(own, Statistic::Mean))?;
         let variance = |part: &dyn Law, own: &[Expr<'g>]| {
             let offset = part.closed_statistic(own, Statistic::Mean)? - mean;

@@ -99,7 +99,11 @@ pub fn binary<'g>(
         }
         (Hypot, _) => product!(this.zero_mul(1.0 / y)),
         (LnAddExp, _) => product!((this - other).sigmoid()),
-        (LnBeta, _) => product!(this.digamma() - (a + b).digamma()),
+        // ψ(this) − ψ(a + b), through ψ(x) − ln x, so that nothing cancels when `this` is large.
+        (LnBeta, _) => {
+            let excess = |x: Expr<'g>| x.unary(Unary::StirlingSlope) - 1.0 / x;
+            product!(excess(this) - excess(a + b) - (other / this).ln_1p())
+        }
     }
 }
 

@@ -1,12 +1,13 @@
 """Writes distributions.json: log densities and log tails from the textbook formulas, in mpmath.
 
-Each row is [name, arguments, x, ln pdf, ln P(X <= x), ln P(X > x)].
+Each row is [name, arguments, x, [ln pdf, ln P(X <= x), ln P(X > x)], slopes], where the slopes are
+the derivatives of those three in the logarithm of each argument.
 Run as `python distributions.py > distributions.json`.
 """
 import json
 from mpmath import *
 
-mp.dps = 120
+mp.dps = 150
 HALF = mpf(1) / 2
 
 
@@ -142,6 +143,7 @@ def points():
         for index in [-40, -2.35, -1, -1 + 1e-9, 3]:
             yield "power_law", [index, s, 100 * s], inside
     yield "normal", [1126259462.4, 1e-3], [1126259462.39, 1126259462.4005]
+    yield "student_t", [1e13, 0.5, 1], [-3, 1]
     yield "gamma", [1e4, 1], [5e3, 9990, 1.2e4]
     yield "chi_squared", [3], [1e-30, 2, 3000]
     for args in [[0.01, 0.5], [2, 3], [400, 900]]:
@@ -160,11 +162,24 @@ def points():
     yield "discrete_uniform", [-3, 1e9], [-3, 5e8, 1e9 - 1]
 
 
+def logs(name, inputs):
+    density, below, above = LAWS[name](*inputs)
+    tails = [log(p) if p < HALF else log1p(-q) for p, q in [(below, above), (above, below)]]
+    return [log(density), *tails]
+
+
+def slopes(name, inputs, i):
+    step = mpf(10) ** (-15 if name == "von_mises" else -40)
+    moved = lambda factor: logs(name, [*inputs[:i], inputs[i] * factor, *inputs[i + 1:]])
+    pairs = zip(moved(1 + step), moved(1 - step))
+    return [float("%.10g" % ((up - down) / (2 * step))) for up, down in pairs]
+
+
 rows = []
 for name, args, places in points():
     for x in places:
-        density, below, above = LAWS[name](*map(mpf, args), mpf(x))
-        tails = [log(p) if p < HALF else log1p(-q) for p, q in [(below, above), (above, below)]]
-        logs = [float(y) for y in [log(density), *tails]]
-        rows.append(json.dumps([name, args, x, *logs], allow_nan=False, separators=(",", ":")))
+        inputs = [*map(mpf, args), mpf(x)]
+        values = [float(y) for y in logs(name, inputs)]
+        row = [name, args, x, values, [slopes(name, inputs, i) for i in range(len(args))]]
+        rows.append(json.dumps(row, allow_nan=False, separators=(",", ":")))
 print("[\n" + ",\n".join(rows) + "\n]")

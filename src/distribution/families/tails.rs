@@ -51,6 +51,17 @@ impl Pointwise for Tail {
         }
     }
 
+    fn scale(&self, side: usize, args: &[f64]) -> f64 {
+        let shape = args[side];
+        match self.0 {
+            Standard::Gamma => shape.min(shape.sqrt()),
+            // The smaller shape sets the relative width.
+            Standard::Beta => shape / args[0].min(args[1]).max(1.0).sqrt(),
+            Standard::StudentT => shape,
+            Standard::VonMises => 1.0 + shape,
+        }
+    }
+
     fn partial<'g>(&self, side: usize, args: &[Expr<'g>], ln_tail: Expr<'g>) -> Option<Expr<'g>> {
         fn at<'g, const N: usize>(family: Family<N>, p: [Expr<'g>; N], x: Expr<'g>) -> Expr<'g> {
             (family.ln_density)(p, x)

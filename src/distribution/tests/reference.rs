@@ -5,13 +5,16 @@ use crate::distribution::Side::{Above, Below};
 use crate::distribution::Statistic::{Mean, Sd};
 use crate::graph::tests::harness::*;
 
-/// Made by `tests/data/distributions.py`.
-const ROWS: &str = include_str!("../../../tests/data/distributions.json");
+type Row = (String, Vec<f64>, f64, [f64; 3], Vec<[f64; 3]>);
+
+/// Made by `tests/data/distributions.py`, which describes the columns.
+fn rows() -> Vec<Row> {
+    serde_json::from_str(include_str!("../../../tests/data/distributions.json")).unwrap()
+}
 
 #[test]
 fn log_densities_and_log_tails() {
-    let rows: Vec<(String, Vec<f64>, f64, f64, f64, f64)> = serde_json::from_str(ROWS).unwrap();
-    for_all(rows, |(name, args, x, density, below, above)| {
+    for_all(rows(), |(name, args, x, [density, below, above], _)| {
         let law = named(&name, &args);
         let what = format!("{law} at {x:?}");
         let tails = [Below, Above].map(|side| ln_mass(&law, x, side));
@@ -25,6 +28,27 @@ fn log_densities_and_log_tails() {
         let found = f.simplified().with_gradient().evaluate(&inputs);
         assert_close(&format!("score of {what}"), &found[0], &[20.0 * density], 1e-11, 20.0);
         assert!(found.iter().all(|x| x[0].is_finite()), "gradient of {what}: {found:?}");
+    });
+}
+
+#[test]
+fn gradients_of_log_densities_and_log_tails() {
+    for_all(rows(), |(name, args, x, logs, slopes)| {
+        let inputs = Vec::from_iter(args.iter().map(|&x| scalar(x)));
+        // The slope of a tail is e^(ln density − ln tail), which has lost its digits beyond this.
+        for which in (0..3).filter(|&which| which == 0 || logs[0] > -1e7) {
+            let f = record(&inputs, |p| match which {
+                0 => family(&name, p)?.ln_pdf(&x.into()),
+                _ => family(&name, p)?.ln_mass(&x.into(), [Below, Above][which - 1]),
+            });
+            let gradient = f.simplified().with_gradient().evaluate(&inputs);
+            for (i, arg) in args.iter().enumerate() {
+                let what = format!("{name}{args:?} at {x:?}: slope {i} of value {which}");
+                // No slope is better than the rounding of the value.
+                let floor = 1.0 + 1e-8 * logs[which].abs();
+                assert_close(&what, &[arg * gradient[i + 1][0]], &[slopes[i][which]], 1e-6, floor);
+            }
+        }
     });
 }
 

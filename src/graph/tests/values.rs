@@ -24,6 +24,12 @@ fn indexing_and_assignment() -> Result<()> {
     let f = record(&x, edited);
     check_values("edits", &f, &x, &expected);
     check_gradient("edits", &f, &x);
+    let again = record(&x, |x| {
+        let mut replay = Replay::new(&f);
+        x.iter().for_each(|x| replay.give_next_input(x.clone()));
+        replay.output(0)
+    });
+    check_values("replayed in another trace", &again, &x, &expected);
     let mut replay = Replay::new(&f);
     x.into_iter().for_each(|x| replay.give_next_input(x.into()));
     assert_eq!(*replay.output(0)?.known()?, expected);
