@@ -5,10 +5,13 @@ pub mod distribution;
 pub mod draws;
 pub mod error;
 pub mod graph;
+pub mod inference;
+pub mod io;
 pub mod math;
 pub mod model;
 pub mod monitor;
 pub mod plot;
+pub mod script;
 pub mod store;
 
 pub use error::{Error, Result};

@@ -201,6 +201,14 @@ impl Distribution {
         if self.shape == *event { Ok(single) } else { single.iid(self.shape.size() / event.size()) }
     }
 
+    /// The law of one element on its own.
+    pub fn element(&self, index: usize) -> Result<Self> {
+        let Self { form, args, .. } = self.marginals()?;
+        let own =
+            |arg: &Value| arg.part(if arg.shape().is_scalar() { 0 } else { index }, Shape::Scalar);
+        Ok(Self { form, args: args.iter().map(own).collect::<Result<_>>()?, shape: Shape::Scalar })
+    }
+
     /// For a joint law, the quantile of each element.
     pub fn quantile(&self, p: &Value) -> Result<Value> {
         construct::check("a probability", Domain::Probability, p)?;

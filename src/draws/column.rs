@@ -71,6 +71,14 @@ impl Column {
         &self.elements
     }
 
+    /// The draws without their weights, one in each row.
+    pub fn values(&self) -> Result<Array> {
+        let each =
+            if self.shape.is_scalar() { Shape::Scalar } else { Shape::Vector(self.shape.size()) };
+        let rows = (0..self.count()).flat_map(|i| self.elements.iter().map(move |draws| draws[i]));
+        Ok(Array::new(each.stacked(self.count())?, rows.collect()))
+    }
+
     pub fn item(&self, index: i64) -> Result<Self> {
         let Some((len, shape)) = self.shape.items() else {
             invalid!(

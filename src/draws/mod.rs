@@ -13,6 +13,7 @@ pub use summary::Row;
 
 use crate::Result;
 use crate::error::{invalid, unknown};
+use crate::math::table::{self, Table};
 use crate::math::{Array, Shape};
 
 /// A named parameter or derived value.
@@ -162,6 +163,29 @@ impl Draws {
             (0..columns.len())
                 .map(move |i| (variable, i, Column::of(self, variable, columns, Some(i))))
         })
+    }
+
+    /// Every draw, after a column for its chain or its weight. That one's name gets underscores
+    /// until it is unlike any variable's.
+    pub fn table(&self) -> Result<Table> {
+        let (name, values): (&str, Vec<f64>) = match self.design() {
+            Design::Chains(chains) => {
+                ("chain", (0..self.count()).map(|i| (i * chains / self.count()) as f64).collect())
+            }
+            Design::Weighted(weights) => ("weight", weights.clone()),
+            Design::Equal(_) => ("weight", vec![1.0 / self.count() as f64; self.count()]),
+        };
+        let mut name = name.to_owned();
+        while self.column(&name).is_ok() {
+            name.push('_');
+        }
+        let columns = self.elements().map(|(variable, i, column)| {
+            (
+                variable.shape.element_name(&variable.name, i),
+                table::Column::Numbers(column.elements()[0].clone()),
+            )
+        });
+        Table::new(std::iter::once((name, values.into())).chain(columns))
     }
 
     /// A whole variable, or one element such as `theta[0]`.

@@ -7,7 +7,7 @@ use super::{Array, Shape};
 
 /// The shortest decimal that reads back exactly, with a point or an exponent.
 pub fn exact(x: f64) -> String {
-    format!("{x:?}")
+    format!("{x:?}").replace("inf", "Inf")
 }
 
 /// Like [`exact`], but a whole number has no point.

@@ -1,5 +1,6 @@
 //! The numbers that samplers and optimisers ask of a model, compiled or interpreted alike.
 
+use std::collections::hash_map::Entry;
 use std::sync::{Arc, PoisonError};
 
 use super::builder::{Builder, Source};
@@ -143,7 +144,7 @@ impl Model {
             return Ok(plan);
         }
         let mut programs = self.0.programs.lock().unwrap_or_else(PoisonError::into_inner);
-        if !programs.contains_key(&(quantity, usage)) {
+        if let Entry::Vacant(slot) = programs.entry((quantity, usage)) {
             let trace = Trace::default();
             let source = Source::Symbols(quantity.coordinates(), trace.clone());
             let (record, result) = self.run(source, matches!(quantity, Quantity::Variables(_)));
@@ -151,7 +152,7 @@ impl Model {
             let function = trace.finish(&Vec::from_iter(&outputs))?.simplified();
             let function = if usage.gradient { function.with_gradient() } else { function };
             let backend = if usage.many_calls { Backend::fastest() } else { Backend::tape() };
-            programs.insert((quantity, usage), Program::new(&function, backend));
+            slot.insert(Program::new(&function, backend));
         }
         plan.program = programs.get(&(quantity, usage)).cloned();
         Ok(plan)
@@ -197,6 +198,15 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// `a = 1.5, b = [2, 3]`
+    pub fn describe(&self, point: &[f64]) -> String {
+        self.plan.model.describe(self.plan.quantity.coordinates(), point)
+    }
+
     /// The quantity's numbers, followed by its gradient if that was asked for. A density may be NaN.
     #[inline]
     pub fn call(&mut self, point: &[f64]) -> Result<&[f64]> {
@@ -243,7 +253,7 @@ impl Evaluator {
         let Plan { model, quantity, .. } = &self.plan;
         Ok(model.fault(*quantity, point)?.unwrap_or_else(|| {
             // Each term is finite on its own, so the trouble is overflow.
-            let place = model.describe(quantity.coordinates(), point);
+            let place = self.describe(point);
             Fault::Impossible(format!("the log density overflows to {value}, where {place}"))
         }))
     }

@@ -31,6 +31,7 @@ mod render;
 mod sample;
 mod scale;
 mod smoothing;
+pub mod standard;
 #[cfg(test)]
 mod tests;
 mod text;

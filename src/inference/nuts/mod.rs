@@ -1,0 +1,166 @@
+//! The No-U-Turn sampler (Hoffman and Gelman 2014). nuts-rs builds the trajectories and tunes the
+//! step; the metric and the course of the warm-up are chosen here.
+
+mod metric;
+mod target;
+mod warmup;
+
+use std::cell::RefCell;
+
+use nuts_rs::{Chain as _, CpuMath, FlowNutsSettings, Settings, StepSizeAdaptMethod};
+
+pub use metric::MetricKind;
+use target::{Landscape, Target};
+
+use super::chains::{Chain, Trail};
+use super::{SampleOptions, start};
+use crate::draws::Origin;
+use crate::error::invalid;
+use crate::math::random::Stream;
+use crate::model::{Coordinates, Model, Plan, Quantity, Usage};
+use crate::monitor::{Monitor, Task};
+use crate::{Error, Result};
+
+pub fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |x| x.parse().unwrap())
+}
+
+/// What all chains of a run have in common.
+pub struct Tuning {
+    plan: Plan,
+    options: SampleOptions,
+}
+
+impl Tuning {
+    pub fn new(model: &Model, options: &SampleOptions) -> Result<Self> {
+        if let Some(target) = options.target_accept.filter(|target| !(0.1..1.0).contains(target)) {
+            invalid!("`target_accept` must be from 0.1 up to but not including 1, not {target}");
+        } else if !(1..=20).contains(&options.max_depth) {
+            invalid!("`max_depth` must be from 1 to 20, not {}", options.max_depth);
+        }
+        let plan = model.plan(Quantity::Posterior(Coordinates::Free), Usage::GRADIENTS)?;
+        Ok(Self { plan, options: options.clone() })
+    }
+}
+
+/// One chain.
+pub struct Walker<'a> {
+    tuning: &'a Tuning,
+    landscape: Landscape,
+    rng: Stream,
+    position: Vec<f64>,
+    step: f64,
+    target_accept: f64,
+    /// The draws after warm-up, and those of them that were cut off at the greatest depth.
+    counts: (usize, usize),
+    exact: bool,
+    walnuts: bool,
+}
+
+/// One draw of a stretch.
+struct Transition<'a> {
+    position: &'a [f64],
+    /// Reaching the edge of a region that the model rules out does not count.
+    diverged: bool,
+    steps: u64,
+}
+
+impl Walker<'_> {
+    /// Makes `count` draws at most `depth` doublings long, or fewer if `visit` returns false. With
+    /// `adapt`, the step is tuned on the way.
+    fn travel(
+        &mut self,
+        count: usize,
+        depth: usize,
+        adapt: bool,
+        monitor: &Monitor,
+        mut visit: impl FnMut(Transition, &mut Landscape) -> bool,
+    ) -> Result<()> {
+        let mut settings =
+            FlowNutsSettings { num_tune: 0, maxdepth: depth as u64, ..Default::default() };
+        // The metric is not for nuts-rs to train, so it is to keep no draws.
+        settings.adapt_options.step_size_window = 1.0;
+        settings.adapt_options.transform_train_max_energy_error = f64::NEG_INFINITY;
+        settings.trajectory_kind = if self.exact { nuts_rs::KineticEnergyKind::ExactNormal } else { nuts_rs::KineticEnergyKind::Euclidean };
+        if self.walnuts {
+            settings.walnuts = Some(Default::default());
+        }
+        let step = &mut settings.adapt_options.step_size_settings;
+        (step.initial_step, step.target_accept) = (self.step, self.target_accept);
+        step.adapt_options.dual_average.max_step_size = if self.exact { knob("MAXSTEP", 1.0) } else { 3.0 };
+        if adapt {
+            (settings.num_tune, step.jitter) = (count as u64, None);
+        } else {
+            step.adapt_options.method = StepSizeAdaptMethod::Fixed(self.step);
+        }
+        let shared = RefCell::new(&mut self.landscape);
+        let place = |x: &[f64]| shared.borrow().density.describe(x);
+        let failure = |error: anyhow::Error, x: &[f64]| {
+            Error::Invalid(format!(
+                "NUTS cannot go on from where {}: {error}\nThe posterior may be improper; give every parameter a proper prior.",
+                place(x)
+            ))
+        };
+        let chain = settings.new_chain(0, CpuMath::new(Target(&shared)), &mut self.rng);
+        let mut chain = chain.map_err(|error| failure(error, &self.position))?;
+        chain.set_position(&self.position).map_err(|error| failure(error, &self.position))?;
+        shared.borrow_mut().outside = None;
+        for _ in 0..count {
+            monitor.check()?;
+            let (position, progress) =
+                chain.draw().map_err(|error| failure(error, &self.position))?;
+            self.position = position.into();
+            if adapt {
+                self.step = progress.step_size.max(1e-12);
+            }
+            let landscape = &mut **shared.borrow_mut();
+            let at_edge = match landscape.outside.take() {
+                Some(outside) => {
+                    start::meets_edge(&mut landscape.density, &self.position, &outside)?
+                }
+                None => false,
+            };
+            let diverged = progress.diverging && !at_edge;
+            if !visit(
+                Transition { position: &self.position, diverged, steps: progress.num_steps },
+                landscape,
+            ) {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Chain for Walker<'_> {
+    fn advance(
+        &mut self,
+        count: usize,
+        trail: &mut Trail,
+        monitor: &Monitor,
+        task: &Task,
+    ) -> Result<()> {
+        let (depth, mut counts) = (self.tuning.options.max_depth, self.counts);
+        let result = self.travel(count, depth, false, monitor, |draw, _| {
+            if draw.diverged {
+                trail.divergent.push(trail.len);
+            }
+            trail.push(draw.position);
+            counts = (counts.0 + 1, counts.1 + usize::from(draw.steps + 1 >= 1 << depth));
+            task.advance(1);
+            true
+        });
+        self.counts = counts;
+        result
+    }
+
+    fn report(chains: &[&Self], origin: &mut Origin) {
+        origin.calls = chains.iter().map(|chain| chain.landscape.calls).sum();
+        let (draws, cut) = chains
+            .iter()
+            .fold((0, 0), |sum, chain| (sum.0 + chain.counts.0, sum.1 + chain.counts.1));
+        if 10 * cut > draws {
+            origin.notes.push(format!("{cut} of {draws} trajectories were cut off by `max_depth`, which costs speed but not accuracy."));
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Warm-up: reach the posterior, learn its shape, and tune the step.
+//!
+//! Each stage ends when it has done its job, so an easy posterior takes a few hundred draws.
+
+use nalgebra::DMatrix;
+
+use super::metric::{Evidence, Metric};
+use super::target::Landscape;
+use super::{Tuning, Walker, knob};
+use crate::Result;
+use crate::inference::start;
+use crate::math::random::{self, Stream};
+use crate::monitor::Monitor;
+
+/// Roughly the nanoseconds that nuts-rs adds to each gradient.
+const OVERHEAD: f64 = 150.0;
+
+/// Recent draws, with their gradients.
+#[derive(Default)]
+struct Memory {
+    points: Vec<f64>,
+    gradients: Vec<f64>,
+    heights: Vec<f64>,
+    /// The count of gradients at the last fit of the metric.
+    calls: u64,
+}
+
+impl Memory {
+    fn note(&mut self, position: &[f64], landscape: &mut Landscape) {
+        let start = self.points.len();
+        self.points.extend_from_slice(position);
+        self.gradients.resize(self.points.len(), 0.0);
+        self.heights.push(landscape.evaluate(position, &mut self.gradients[start..]));
+    }
+
+    /// Fits the metric to the last `count` draws.
+    fn refit(&mut self, count: usize, landscape: &mut Landscape, tuning: &Tuning) {
+        let (dimension, count) = (landscape.scratch.len(), count.min(self.heights.len()));
+        let last = |values: &[f64]| {
+            DMatrix::from_column_slice(
+                dimension,
+                count,
+                &values[values.len() - dimension * count..],
+            )
+        };
+        let evidence = Evidence { points: last(&self.points), gradients: last(&self.gradients) };
+        let call_cost = tuning.plan.cost() + OVERHEAD + 2.0 * dimension as f64;
+        let budget = (call_cost * (landscape.calls - self.calls) as f64).max(1e6);
+        landscape.metric =
+            landscape.metric.refit(&evidence, tuning.options.metric, call_cost, budget);
+        landscape.version += 1;
+        self.calls = landscape.calls;
+    }
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(tuning: &'a Tuning, mut rng: Stream, monitor: &Monitor) -> Result<Self> {
+        let mut density = tuning.plan.evaluator();
+        let position = start::find(&mut density, 2, &mut rng, monitor)?;
+        let metric = Metric::diagonal(position.clone(), Vec::new());
+        let scratch = vec![0.0; position.len()];
+        let mut landscape =
+            Landscape { density, metric, version: 0, calls: 0, outside: None, scratch };
+        landscape.metric =
+            Metric::diagonal(position.clone(), first_scales(&mut landscape, &position, &mut rng));
+        let target_accept = tuning.options.target_accept.unwrap_or(knob("ACC", 0.8));
+        let mut walker = Self {
+            tuning,
+            landscape,
+            rng,
+            position,
+            step: 0.5,
+            target_accept,
+            counts: (0, 0),
+            exact: knob("EXACT", 0.0) > 1.0,
+            walnuts: false,
+        };
+        walker.warm_up(monitor)?;
+        Ok(walker)
+    }
+
+    fn warm_up(&mut self, monitor: &Monitor) -> Result<()> {
+        let (tuning, mut memory) = (self.tuning, Memory::default());
+        let (given, depth) = (tuning.options.warmup, tuning.options.max_depth);
+        self.approach(given.map_or(2000, |total| total / 4), &mut memory, monitor)?;
+        let spent = memory.heights.len();
+        let (left, last) = match given {
+            Some(total) => (total - spent - total / 5, total / 5),
+            None => (knob("LEFT", 750.0) as usize, knob("LAST", 50.0) as usize),
+        };
+
+        // Windows that double, for as long as trajectories are long enough to gain from a better metric.
+        let (mut window, mut filled, mut steps, mut done, mut diverged) = (25, 0, 0, 0, 0);
+        let (short, least) = (knob("SHORT", 10.0), knob("LEAST", 100.0) as usize);
+        self.travel(left, depth, true, monitor, |draw, landscape| {
+            memory.note(draw.position, landscape);
+            (filled, steps, done) = (filled + 1, steps + draw.steps, done + 1);
+            diverged += usize::from(draw.diverged);
+            if filled < window && done < left {
+                return true;
+            }
+            memory.refit(window + window / 2, landscape, tuning);
+            let enough =
+                given.is_none() && window >= least && (steps as f64) < short * filled as f64;
+            (window, filled, steps) = (2 * window, 0, 0);
+            !enough
+        })?;
+        self.exact = knob("EXACT", 0.0) > 0.0;
+        self.walnuts = knob("WAL", 0.0) > 0.0;
+        let r = self.travel(last, depth, true, monitor, |_, _| true);
+        if knob("SAY", 0.0) > 0.0 {
+            eprintln!(
+                "approach {spent} windows {done} div {diverged} step {} calls {} cost {}",
+                self.step,
+                self.landscape.calls,
+                tuning.plan.cost()
+            );
+        }
+        r
+    }
+
+    /// Short trajectories and frequent fits, until the density stops rising.
+    fn approach(&mut self, most: usize, memory: &mut Memory, monitor: &Monitor) -> Result<()> {
+        const WINDOW: usize = 8;
+        let tuning = self.tuning;
+        // The log density of a normal posterior scatters by √(d/2).
+        let scatter = (self.position.len() as f64 / 2.0).sqrt() + 0.5;
+        let mut settled = false;
+        while !settled && memory.heights.len() < most {
+            // Starting afresh frees the step from what it learnt under a far worse metric.
+            let count = (3 * WINDOW).min(most - memory.heights.len());
+            self.travel(
+                count,
+                tuning.options.max_depth.min(5),
+                true,
+                monitor,
+                |draw, landscape| {
+                    memory.note(draw.position, landscape);
+                    let len = memory.heights.len();
+                    if len.is_multiple_of(WINDOW) {
+                        memory.refit(2 * WINDOW, landscape, tuning);
+                        let level = |back: usize| {
+                            memory.heights[len - back * WINDOW..][..WINDOW].iter().sum::<f64>()
+                                / WINDOW as f64
+                        };
+                        settled = len >= 3 * WINDOW && level(1) - level(2) < scatter;
+                    }
+                    !settled
+                },
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// A first scale for each coordinate, 1/√curvature, whatever its units. All coordinates are probed
+/// at once with random signs, each by its scale so far.
+fn first_scales(landscape: &mut Landscape, x: &[f64], rng: &mut Stream) -> Vec<f64> {
+    const ROUNDS: usize = 12;
+    let (mut slopes, mut moved_slopes) = (vec![0.0; x.len()], vec![0.0; x.len()]);
+    landscape.evaluate(x, &mut slopes);
+    // A step of 1/slope changes the density by a factor of e, which is safe to begin with.
+    let mut scales: Vec<f64> = slopes.iter().map(|slope| (1.0 / slope.abs()).min(1.0)).collect();
+    for _ in 0..ROUNDS {
+        let sign = |rng: &mut Stream| if random::uniform(rng) < 0.5 { -0.1 } else { 0.1 };
+        let moved: Vec<f64> = (x.iter().zip(&scales))
+            .map(|(x, scale)| x + sign(rng) * scale.max(1e-14 * x.abs()))
+            .collect();
+        if !landscape.evaluate(&moved, &mut moved_slopes).is_finite() {
+            scales.iter_mut().for_each(|scale| *scale /= 4.0);
+            continue;
+        }
+        for (i, scale) in scales.iter_mut().enumerate() {
+            let found = ((moved[i] - x[i]) / (moved_slopes[i] - slopes[i])).abs().sqrt();
+            // Where the density is a plain exponential the slope sets the scale, and there is no curvature.
+            let widest = if found.is_finite() { 1e4 * *scale } else { 2.0 * *scale };
+            *scale = if found > 0.0 { found.min(widest) } else { *scale };
+        }
+    }
+    scales
+}

@@ -1,0 +1,202 @@
+//! Draws and their columns.
+
+use std::path::PathBuf;
+
+use rhai::Dynamic;
+
+use super::kind;
+use crate::draws::{Column, Design, Draws, Evidence};
+use crate::error::invalid;
+use crate::graph::Value;
+use crate::inference::Fit;
+use crate::math::{Array, Shape};
+use crate::script::convert::{IntoScript, mismatch};
+use crate::script::library::Library;
+use crate::{Result, io};
+
+/// An example that calls or reads something on a fit.
+pub fn example(rest: &str) -> String {
+    format!("let fit = model(|m| m.param(\"a\", normal(0, 1))).sample(); fit.{rest}")
+}
+
+/// Defines a property of draws, which must not hide a column of the same name.
+pub fn property<T: IntoScript + 'static>(
+    lib: &mut Library,
+    name: &'static str,
+    about: &str,
+    example: &str,
+    read: fn(&Fit) -> Result<T>,
+) {
+    lib.add(&format!("fit.{name}"), about, example, move |fit: Fit| {
+        if fit.draws.column(name).is_ok() {
+            invalid!("`{name}` is both a column of these draws and a property of all draws\nThe column is `fit[\"{name}\"]`.");
+        }
+        read(&fit)
+    });
+}
+
+fn evidence(draws: &Draws) -> Result<Evidence> {
+    let origin = draws.origin();
+    let Some(evidence) = origin.evidence else {
+        invalid!(
+            "draws from {} give no evidence\nSample with `method: \"nested\"` and proper priors.",
+            origin.method
+        );
+    };
+    Ok(evidence)
+}
+
+pub fn define(lib: &mut Library) {
+    lib.document("fit[name]", "A column, such as `fit.a` or `fit[\"theta[0]\"]`. It keeps its weights through arithmetic.", &example("a^2 + 1"));
+    lib.index(kind::<Fit>(), |fit: Fit, name: String| fit.draws.column(&name));
+    lib.add(
+        "fit.summary()",
+        "A table of `name mean sd q05 q50 q95 mcse ess_bulk ess_tail rhat`.",
+        &example("summary()"),
+        |fit: Fit| fit.draws.summary(),
+    );
+    lib.add(
+        "fit.verdict()",
+        "Whether the run can be trusted and, if not, what to try.",
+        &example("verdict()"),
+        |fit: Fit| Ok(fit.draws.verdict()),
+    );
+    lib.add("fit.len()", "The number of draws.", &example("len()"), |fit: Fit| {
+        Ok(fit.draws.count())
+    });
+    lib.add(
+        "fit.table()",
+        "All the draws, with a column `chain` or `weight`.",
+        &example("table()"),
+        |fit: Fit| fit.draws.table(),
+    );
+    lib.add(
+        "fit.save(path)",
+        "Writes that table as `.csv` or `.json`.",
+        &example("save(\"draws.csv\")"),
+        |fit: Fit, path: PathBuf| io::save_table(&fit.draws.table()?, &path),
+    );
+    property(
+        lib,
+        "converged",
+        "Whether the verdict found no fault.",
+        &example("converged"),
+        |fit| Ok(fit.draws.converged()),
+    );
+    property(lib, "method", "The name of the sampler.", &example("method"), |fit| {
+        Ok(fit.draws.origin().method.clone())
+    });
+    property(lib, "seed", "The `seed` that repeats this run.", &example("seed"), |fit| {
+        Ok(fit.draws.origin().seed)
+    });
+    property(
+        lib,
+        "calls",
+        "The evaluations of the density, warm-up included.",
+        &example("calls"),
+        |fit| Ok(fit.draws.origin().calls),
+    );
+    property(
+        lib,
+        "divergences",
+        "The number of divergent trajectories.",
+        &example("divergences"),
+        |fit| Ok(fit.draws.origin().divergent.len()),
+    );
+    property(
+        lib,
+        "weights",
+        "The weight of each draw. They sum to one.",
+        &example("weights"),
+        |fit| {
+            let count = fit.draws.count();
+            Ok(match fit.draws.design() {
+                Design::Weighted(weights) => weights.clone().into(),
+                _ => Array::filled(Shape::Vector(count), 1.0 / count as f64),
+            })
+        },
+    );
+    let nested = |rest: &str| example(rest).replace("sample()", "sample(#{ method: \"nested\" })");
+    property(
+        lib,
+        "log_evidence",
+        "ln Z, for the normalised prior.",
+        &nested("log_evidence"),
+        |fit| Ok(evidence(&fit.draws)?.ln),
+    );
+    property(
+        lib,
+        "log_evidence_error",
+        "Its standard error.",
+        &nested("log_evidence_error"),
+        |fit| Ok(evidence(&fit.draws)?.error),
+    );
+    columns(lib);
+}
+
+fn columns(lib: &mut Library) {
+    lib.index(kind::<Column>(), |column: Column, index: Dynamic| match index.as_int() {
+        Ok(index) => column.item(index),
+        Err(_) if index.is_string() => invalid!("a column of draws has no property `{index}`\nIts statistics are methods, such as `mean()`."),
+        Err(_) => Err(mismatch("an integer as the index of a column", &index)),
+    });
+    lib.add(
+        "column.mean()",
+        "The weighted mean: one for each element.",
+        &example("a.mean()"),
+        |column: Column| column.statistic(|sample| sample.mean()),
+    );
+    lib.add(
+        "column.sd()",
+        "The weighted standard deviation.",
+        &example("a.sd()"),
+        |column: Column| column.statistic(|sample| sample.sd()),
+    );
+    lib.add("column.var()", "The weighted variance.", &example("a.var()"), |column: Column| {
+        column.statistic(|sample| sample.sd().powi(2))
+    });
+    lib.add("column.median()", "The weighted median.", &example("a.median()"), |column: Column| {
+        column.statistic(|sample| sample.quantiles(&[0.5])[0])
+    });
+    for (name, p) in [("min", 0.0), ("max", 1.0)] {
+        lib.add(
+            &format!("column.{name}()"),
+            "The extreme draw.",
+            &example(&format!("a.{name}()")),
+            move |column: Column| column.statistic(|sample| sample.quantiles(&[p])[0]),
+        );
+    }
+    lib.add(
+        "column.quantile(p)",
+        "Weighted quantiles.",
+        &example("a.quantile(0.95)"),
+        |column: Column, p: Array| column.quantile(&p),
+    );
+    lib.add(
+        "column.cdf(x)",
+        "The share of the weight at or below `x`.",
+        &example("a.cdf(0)"),
+        |column: Column, x: Array| column.cdf(&x),
+    );
+    lib.add(
+        "column.interval(p)",
+        "The ends of the central interval of probability `p`.",
+        &example("a.interval(0.9)"),
+        |column: Column, p: f64| {
+            if !(0.0..=1.0).contains(&p) {
+                invalid!("a probability must be between 0 and 1, but it is {p}");
+            }
+            let end = |p: f64| column.quantile(&Array::filled(Shape::Scalar, p));
+            Ok::<[Value; 2], _>([end((1.0 - p) / 2.0)?, end((1.0 + p) / 2.0)?])
+        },
+    );
+    lib.add("column.len()", "The number of draws.", &example("a.len()"), |column: Column| {
+        Ok(column.count())
+    });
+    lib.add(
+        "column.values()",
+        "The draws without their weights: a vector, or a matrix with a row for each draw.",
+        &example("a.values()"),
+        |column: Column| column.values(),
+    );
+}

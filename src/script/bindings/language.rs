@@ -1,0 +1,218 @@
+//! What any script needs: arguments, checks, help, and mended forms of Rhai's own functions.
+
+use std::sync::Arc;
+
+use rhai::{Dynamic, ImmutableString, Position};
+
+use super::comparison::plain_order;
+use super::kind;
+use crate::error::invalid;
+use crate::graph::Value;
+use crate::math::MAX_LEN;
+use crate::script::convert::{Argument, IntoScript, mismatch, whole};
+use crate::script::dialect::{CAUGHT, COPY, PLAIN};
+use crate::script::display::describe;
+use crate::script::host::{Host, lock};
+use crate::script::library::Library;
+use crate::script::numeric::{Operand, Truth, peek};
+use crate::script::{help, watch};
+use crate::{Error, Result};
+
+pub fn define(lib: &mut Library) {
+    dialect(lib);
+    limits(lib);
+    lib.document("print(x)", "Writes a line to standard output.", "print(`two is ${1 + 1}`)");
+    lib.add(
+        "help(word)",
+        "Prints the help of a function, or lists those that mention a word.",
+        "help(\"normal\")",
+        |host: Arc<Host>, word: Option<String>| {
+            let text = word
+                .map_or(Ok(help::overview(host.help())), |word| help::lookup(host.help(), &word))?;
+            (host.settings.print)(&text);
+            Ok(())
+        },
+    );
+    lib.add(
+        "arg(name, default)",
+        "The value of `--set name=value`, typed like the default.",
+        "arg(\"draws\", 1000)",
+        argument,
+    );
+    lib.add(
+        "assert(ok, message)",
+        "Stops the script unless `ok`, or every element of it, is true.",
+        "assert(1 < 2)",
+        |Truth(ok): Truth, message: Option<String>| {
+            if ok.real()?.known()?.contains(&0.0) {
+                invalid!("{}", message.as_deref().unwrap_or("the assertion does not hold"));
+            }
+            Ok(())
+        },
+    );
+    lib.add(
+        "assert_close(a, b, tolerance)",
+        "Stops the script if any elements differ by more than `tolerance`.",
+        "assert_close(0.1 + 0.2, 0.3, 1e-15)",
+        |a: Value, b: Value, tolerance: f64| {
+            let shape = a.shape().broadcast(b.shape())?;
+            let (a, b) = (a.known()?, b.known()?);
+            for (i, a, b) in (0..shape.size()).map(|i| (i, a.view().at(i), b.view().at(i))) {
+                if !(a == b || (a - b).abs() <= tolerance) {
+                    let place = if shape.is_scalar() {
+                        String::new()
+                    } else {
+                        shape.element_name(" at ", i)
+                    };
+                    invalid!("{a:?} and {b:?} differ by more than {tolerance:?}{place}");
+                }
+            }
+            Ok(())
+        },
+    );
+    lib.document("exit(status)", "Ends the script, with status 0 unless one is given.", "exit()");
+    lib.add(
+        "parse_float(text)",
+        "The number that a text spells.",
+        "parse_float(\"1e-3\")",
+        |text: String| {
+            text.trim()
+                .parse::<f64>()
+                .map_err(|_| Error::Invalid(format!("{text:?} is not a number")))
+        },
+    );
+    lib.add(
+        "parse_int(text)",
+        "The integer that a text spells.",
+        "parse_int(\"12\")",
+        |text: String| {
+            text.trim()
+                .parse::<i64>()
+                .map_err(|_| Error::Invalid(format!("{text:?} is not an integer")))
+        },
+    );
+    lib.add(
+        "fixed(x, digits)",
+        "A number as text, with that many decimal places.",
+        "fixed(PI, 2)",
+        |x: f64, digits: usize| Ok(format!("{x:.0$}", digits.min(400))),
+    );
+    lib.add(
+        "plus_minus(x, error)",
+        "A value and its error as text, rounded by the error.",
+        "plus_minus(4009.3, 12.4)",
+        |x: f64, error: f64| {
+            let (x, error) = crate::math::rounding::round_by_error(x, error);
+            Ok(format!("{x} ± {error}"))
+        },
+    );
+    lib.document(
+        "list.sort()",
+        "Sorts a list of numbers, or of texts, in place.",
+        "let a = [2, 1.5]; a.sort(); a",
+    );
+    lib.raw("sort", &[kind::<rhai::Array>()], true, |_, x| {
+        let Ok(mut items) = x[0].as_array_mut() else { return Ok(Dynamic::UNIT) };
+        if let Some(odd) =
+            items.iter().find(|item| plain_order(item, &items[0]).flatten().is_none())
+        {
+            invalid!("`sort` cannot order {} and {}", describe(&items[0]), describe(odd));
+        }
+        items.sort_by(|a, b| plain_order(a, b).flatten().unwrap_or(std::cmp::Ordering::Equal));
+        Ok(Dynamic::UNIT)
+    });
+}
+
+/// The functions that the dialect writes into scripts.
+fn dialect(lib: &mut Library) {
+    lib.overload(&format!("{COPY}(x)"), |x: Dynamic| Ok(x));
+    lib.overload(&format!("{CAUGHT}()"), |at: Position| {
+        watch::caught(at);
+        Ok(())
+    });
+    // `switch` matches by type and bits, so it would pass over a traced value, and 2.0 for 2.
+    lib.overload(&format!("{PLAIN}(zero, x)"), |_: Dynamic, x: Dynamic| switchable(x));
+}
+
+fn switchable(x: Dynamic) -> Result<Dynamic> {
+    if peek(&x).is_some() || x.is::<crate::graph::Complex>() {
+        invalid!("`switch` cannot match {}", describe(&x));
+    }
+    match x.try_cast_result::<rhai::Array>() {
+        Ok(items) => {
+            items.into_iter().map(switchable).collect::<Result<Vec<_>>>().map(Vec::into_script)
+        }
+        Err(x) => Ok(x.as_float().ok().and_then(whole).map_or(x, Dynamic::from)),
+    }
+}
+
+/// Rhai's own limits on size would walk every list after every call, so growth is checked here.
+fn limits(lib: &mut Library) {
+    let within = |len: usize| -> Result<()> {
+        if len > MAX_LEN {
+            invalid!("a list or text of length {len} is too long: the limit is {MAX_LEN}");
+        }
+        Ok(())
+    };
+    let (list, text, int) = (kind::<rhai::Array>(), kind::<ImmutableString>(), kind::<i64>());
+    lib.raw("pad", &[list, int, kind::<Dynamic>()], true, move |_, x| {
+        let (len, item) = (x[1].as_int().unwrap_or(0).max(0) as usize, x[2].take());
+        within(len)?;
+        if let Some(mut items) = x[0].as_array_mut().ok().filter(|items| items.len() < len) {
+            items.resize(len, item);
+        }
+        Ok(Dynamic::UNIT)
+    });
+    for filler in [kind::<char>(), text] {
+        lib.raw("pad", &[text, int, filler], true, move |_, x| {
+            let (len, start) = (x[1].as_int().unwrap_or(0).max(0) as usize, x[0].to_string());
+            within(len)?;
+            let (filler, missing) = (x[2].to_string(), len.saturating_sub(start.chars().count()));
+            *x[0] = start
+                .chars()
+                .chain(filler.chars().cycle().take(missing))
+                .collect::<String>()
+                .into();
+            Ok(Dynamic::UNIT)
+        });
+    }
+    for (symbol, in_place) in [("+", false), ("+=", true)] {
+        lib.raw(symbol, &[text, text], in_place, move |call, x| {
+            let tail = String::convert(x[1].take(), call)?;
+            if let Some(mut head) = x[0].write_lock::<ImmutableString>() {
+                within(head.len() + tail.len())?;
+                *head += tail;
+            }
+            Ok(if in_place { Dynamic::UNIT } else { x[0].take() })
+        });
+    }
+}
+
+fn argument(host: Arc<Host>, name: String, default: Dynamic) -> Result<Dynamic> {
+    lock(&host.arguments_read).insert(name.clone());
+    let Some(text) = host.settings.arguments.get(&name) else { return Ok(default) };
+    let number = |text: &str| text.trim().parse::<f64>().ok();
+    let (value, expected) = if default.is_string() || default.is_unit() {
+        (Some(text.into()), "text")
+    } else if default.is_bool() {
+        (text.parse::<bool>().ok().map(Dynamic::from), "true or false")
+    } else if default.is_int() {
+        let value = text.parse().ok().or_else(|| whole(number(text)?)).map(Dynamic::from_int);
+        (value, "a whole number, like its default; a default such as `1.0` allows fractions")
+    } else if default.is_float() {
+        (number(text).map(Dynamic::from), "a number")
+    } else if let Ok(Some(Operand::Real(_))) = Operand::of(&default) {
+        let numbers: Option<Vec<f64>> =
+            text.trim_matches(['[', ']']).split(',').map(number).collect();
+        let typed = |x: Vec<f64>| {
+            if default.is_array() { x.into_script() } else { Value::from(x).into_script() }
+        };
+        (numbers.map(typed), "numbers separated by commas")
+    } else {
+        return Err(mismatch(
+            "a number, text, true, false or a list of numbers as the default",
+            &default,
+        ));
+    };
+    value.ok_or_else(|| Error::Invalid(format!("`--set {name}={text}` must be {expected}")))
+}

@@ -1,0 +1,137 @@
+//! The functions that scripts call: one thin file to a topic.
+
+mod arithmetic;
+mod comparison;
+mod distributions;
+mod draws;
+mod figures;
+mod files;
+mod functions;
+mod indexing;
+mod language;
+mod matrices;
+mod models;
+mod sampling;
+mod tables;
+mod vectors;
+
+use std::any::TypeId;
+
+use rhai::{Dynamic, Module};
+
+use super::convert::{Argument, Call, IntoScript, mismatch};
+use super::display::{quoted, show};
+use super::library::Library;
+use super::numeric::{Mask, Matrix, Traced, Vector};
+use crate::Result;
+use crate::graph::Complex;
+
+/// In the order of the reference.
+const TOPICS: &[(&str, fn(&mut Library))] = &[
+    ("Language", language::define),
+    ("Arithmetic", arithmetic::define),
+    ("Comparisons and masks", comparison::define),
+    ("Mathematical functions", functions::define),
+    ("Vectors", vectors::define),
+    ("Vectors", indexing::define),
+    ("Matrices", matrices::define),
+    ("Tables", tables::define),
+    ("Files", files::define),
+    ("Distributions", distributions::define),
+    ("Models", models::define),
+    ("Sampling", sampling::define),
+    ("Draws", draws::define),
+    ("Figures", figures::define),
+];
+
+/// Types that scripts hold as they are. Each prints by its `Display`.
+macro_rules! objects {
+    ($($name:literal: $kind:ty,)*) => {
+        $(
+            impl Argument for $kind {
+                fn dispatch() -> TypeId {
+                    kind::<Self>()
+                }
+
+                fn convert(value: Dynamic, _: &Call) -> Result<Self> {
+                    value.try_cast_result().map_err(|value| mismatch(concat!("a ", $name), &value))
+                }
+            }
+
+            impl IntoScript for $kind {
+                fn into_script(self) -> Dynamic {
+                    Dynamic::from(self)
+                }
+            }
+        )*
+
+        /// The name of the type of `value` and, if it is to be `written`, its text.
+        pub fn object(value: &Dynamic, written: bool) -> Option<(&'static str, String)> {
+            $(if let Some(object) = value.read_lock::<$kind>() {
+                return Some(($name, if written { object.to_string() } else { String::new() }));
+            })*
+            None
+        }
+
+        fn name_objects(module: &mut Module) -> Vec<TypeId> {
+            vec![$(name::<$kind>(module, $name)),*]
+        }
+    };
+}
+
+objects! {
+    "Table": crate::math::table::Table,
+    "Distribution": crate::distribution::Distribution,
+    "Model": crate::model::Model,
+    "ModelBuilder": models::Declarations,
+    "Draws": crate::inference::Fit,
+    "Column": crate::draws::Column,
+    "Figure": figures::Canvas,
+}
+
+fn kind<T: 'static>() -> TypeId {
+    TypeId::of::<T>()
+}
+
+fn name<T: 'static>(module: &mut Module, name: &str) -> TypeId {
+    module.set_custom_type::<T>(name);
+    kind::<T>()
+}
+
+pub fn define(library: &mut Library) {
+    let module = &mut library.module;
+    let mut printed = name_objects(module);
+    printed.extend([
+        kind::<f64>(),
+        kind::<rhai::Array>(),
+        kind::<rhai::Map>(),
+        kind::<rhai::FnPtr>(),
+    ]);
+    printed.extend([
+        name::<Vector>(module, "Vector"),
+        name::<Matrix>(module, "Matrix"),
+        name::<Mask>(module, "Mask"),
+        name::<Complex>(module, "Complex"),
+        // A model must not be able to tell that it is being traced.
+        name::<Traced>(module, "f64"),
+    ]);
+    for kind in printed {
+        for name in ["print", "to_string"] {
+            library.raw(name, &[kind], false, |_, x| Ok(show(x[0]).into()));
+        }
+        for name in ["debug", "to_debug"] {
+            library.raw(name, &[kind], false, |_, x| Ok(quoted(x[0]).into()));
+        }
+    }
+    for &(topic, define) in TOPICS {
+        library.topic = topic;
+        define(library);
+    }
+}
+
+/// The operand types under which a binary operator is registered. The last pair catches whatever
+/// is left; the numbers come first only so that Rhai finds them at once.
+fn operand_kinds() -> [[TypeId; 2]; 5] {
+    let (int, float, any) = (kind::<i64>(), kind::<f64>(), kind::<Dynamic>());
+    [[int, int], [int, float], [float, int], [float, float], [any, any]]
+}

@@ -1,0 +1,100 @@
+//! A script's closure, kept for the library to call later and on any thread.
+
+use rhai::{Dynamic, FnPtr};
+
+use super::convert::{Argument, Call, Caller, concerning, mismatch};
+use super::failure::escape;
+use super::watch;
+use crate::error::invalid;
+use crate::{Error, Result};
+
+/// A function that is called at once, and sees its variables as they are.
+pub struct Callback {
+    function: FnPtr,
+    caller: Caller,
+}
+
+/// A function that keeps the values its variables had when it was handed over. Every call starts
+/// from those, and none may draw random numbers.
+pub struct Closure(Callback);
+
+impl Argument for Callback {
+    fn convert(value: Dynamic, call: &Call) -> Result<Self> {
+        let function = value.try_cast_result::<FnPtr>();
+        let function =
+            function.map_err(|value| mismatch("a function, such as `|x| x^2`", &value))?;
+        Ok(Self { function, caller: Caller::new(call)? })
+    }
+}
+
+impl Argument for Closure {
+    fn convert(value: Dynamic, call: &Call) -> Result<Self> {
+        let mut callback = Callback::convert(value, call)?;
+        detach(&mut callback.function, 0)?;
+        Ok(Self(callback))
+    }
+}
+
+impl Callback {
+    pub fn call(&self, args: impl AsMut<[Dynamic]>) -> Result<Dynamic> {
+        run(&self.function, &self.caller, args)
+    }
+}
+
+impl Closure {
+    /// `traced` says whether symbols take part. Their use is then watched, so that the result is
+    /// either right for all their values or [`Error::Untraceable`].
+    pub fn call(&self, args: impl AsMut<[Dynamic]>, traced: bool) -> Result<Dynamic> {
+        // Rhai locks a captured variable while it is in use, so threads cannot share one.
+        let Callback { function, caller } = &self.0;
+        let mut function = function.clone();
+        detach(&mut function, 0)?;
+        match watch::watching(|| run(&function, caller, args)) {
+            (Ok(_), Some((deed, position))) if traced => {
+                Err(Error::Untraceable(format!("{deed}{}", caller.host.sources.at(position))))
+            }
+            (result, _) => result,
+        }
+    }
+
+    /// Reads what a call returned.
+    pub fn result<T: Argument>(&self, value: Dynamic) -> Result<T> {
+        let converted = self.0.caller.resume(|call| T::convert(value, call));
+        converted.map_err(concerning(|| "the function's result".into()))
+    }
+}
+
+fn run(function: &FnPtr, caller: &Caller, args: impl AsMut<[Dynamic]>) -> Result<Dynamic> {
+    let result = caller.resume(|call| function.call_raw(call.rhai, None, args));
+    result.map(Dynamic::flatten).map_err(|raised| escape(raised, &caller.host))
+}
+
+/// Gives `function` its own copy of everything that it captured.
+fn detach(function: &mut FnPtr, depth: usize) -> Result<()> {
+    for captured in function.iter_curry_mut() {
+        let shared = captured.is_shared();
+        let mut own = captured.take().flatten();
+        detach_inside(&mut own, depth + 1)?;
+        *captured = if shared { own.into_shared() } else { own };
+    }
+    Ok(())
+}
+
+fn detach_inside(value: &mut Dynamic, depth: usize) -> Result<()> {
+    const DEEPEST: usize = 200;
+    if depth > DEEPEST {
+        invalid!(
+            "this closure captures itself, or values nested over {DEEPEST} deep; write it as a `fn`"
+        );
+    } else if value.is_fnptr() {
+        value.write_lock::<FnPtr>().map_or(Ok(()), |mut function| detach(&mut function, depth))
+    } else if value.is_array() {
+        let Ok(mut items) = value.as_array_mut() else { return Ok(()) };
+        items.iter_mut().try_for_each(|item| detach_inside(item, depth + 1))
+    } else if value.is_map() {
+        let Ok(mut map) = value.as_map_mut() else { return Ok(()) };
+        map.values_mut().try_for_each(|item| detach_inside(item, depth + 1))
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,110 @@
+//! The edits that make Rhai read a script as its author meant it.
+
+use rhai::Token;
+
+use super::tokens::Tokens;
+use crate::script::sources::Edit;
+
+/// A function that returns its argument, and so releases the variable that it came from.
+pub const COPY: &str = "__copy";
+/// A function that tells the trace of a `catch`.
+pub const CAUGHT: &str = "__caught";
+/// An operator of lowest precedence that readies its right side for `switch`.
+pub const PLAIN: &str = "__plain";
+
+/// Methods that call a closure, which may well use the variable that they were called on.
+const CALLERS: [&str; 11] = [
+    "map",
+    "filter",
+    "reduce",
+    "reduce_rev",
+    "some",
+    "all",
+    "find",
+    "find_map",
+    "index_of",
+    "zip",
+    "update",
+];
+
+struct Editor<'a> {
+    tokens: &'a Tokens,
+    edits: Vec<Edit>,
+}
+
+pub fn edits(tokens: &Tokens) -> Vec<Edit> {
+    let mut editor = Editor { tokens, edits: Vec::new() };
+    for i in tokens.indices() {
+        editor.visit(i);
+    }
+    // What closes one operand comes before what opens the next.
+    editor.edits.sort_by_key(|edit| (edit.line, edit.column, edit.text != ")"));
+    editor.edits
+}
+
+impl Editor<'_> {
+    /// Inserts `text` `shift` characters into token `i`.
+    fn insert(&mut self, i: usize, shift: usize, text: &str) -> &mut Edit {
+        let position = self.tokens.position(i);
+        let (line, column) = match position.line().zip(position.position()) {
+            Some((line, column)) => (line, column + shift),
+            None => (usize::MAX, usize::MAX),
+        };
+        self.edits.push_mut(Edit { line, column, removed: 0, text: text.into() })
+    }
+
+    fn visit(&mut self, i: usize) {
+        let tokens = self.tokens;
+        match tokens.get(i) {
+            Token::Minus | Token::UnaryMinus => self.bind_first(i, i + 1),
+            Token::IntegerConstant(n) if *n < 0 => self.bind_first(i, i),
+            Token::FloatConstant(x)
+                if self.is_case(i) && x.0.fract() == 0.0 && x.0.abs() < 9e15 =>
+            {
+                self.insert(i, 0, &(*x.0 as i64).to_string()).removed = x.1.len();
+            }
+            Token::FloatConstant(x) if x.0.is_sign_negative() => self.bind_first(i, i),
+            Token::Switch => _ = self.insert(i, "switch".len(), &format!(" 0 {PLAIN} ")),
+            Token::Catch => {
+                let named = *tokens.get(i + 1) == Token::LeftParen;
+                let block = if named { tokens.after(i + 1) } else { i + 1 };
+                self.insert(block, 1, &format!("{CAUGHT}();"));
+            }
+            Token::Identifier(name)
+                if CALLERS.contains(&name.as_str())
+                    && *tokens.before(i) == Token::Period
+                    && *tokens.get(i + 1) == Token::LeftParen =>
+            {
+                if let Some(start) = tokens.chain_start(i - 1) {
+                    self.insert(start, 0, &format!("{COPY}("));
+                    self.insert(i - 1, 0, ")");
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Brackets the powers, or a literal's methods, that follow the minus sign that starts token
+    /// `minus`. That is harmless where the minus is a subtraction.
+    fn bind_first(&mut self, minus: usize, operand: usize) {
+        let first_end = self.tokens.after_operand(operand);
+        let mut end = first_end;
+        while *self.tokens.get(end) == Token::PowerOf {
+            end = self.tokens.after_operand(end + 1);
+        }
+        if end > first_end || minus == operand && end > operand + 1 {
+            self.insert(minus, 1, "(");
+            self.insert(end, 0, ")");
+        }
+    }
+
+    /// Whether token `i` is one of the values before the arrow of a `switch` case.
+    fn is_case(&self, mut i: usize) -> bool {
+        use Token::*;
+        let starts = matches!(self.tokens.before(i), LeftBrace | RightBrace | Comma | Pipe);
+        while starts && *self.tokens.get(i + 1) == Pipe {
+            i += 2;
+        }
+        starts && matches!(self.tokens.get(i + 1), DoubleArrow | If)
+    }
+}

@@ -1,0 +1,87 @@
+//! The one constructor of a Rhai engine, with all of the dialect and the library.
+
+use std::sync::Arc;
+
+use rhai::packages::{self, Package};
+use rhai::{Dynamic, Engine, EvalContext, FnPtr, Locked, Module, OptimizationLevel};
+
+use super::host::Host;
+use super::imports::Imports;
+use super::library::Library;
+use super::{bindings, dialect};
+
+pub fn build(host: &Arc<Host>) -> Arc<Engine> {
+    // Rhai's arithmetic, comparisons and mathematics are left out: the bindings replace them whole.
+    let mut module = Module::new();
+    packages::LanguageCorePackage::init(&mut module);
+    packages::BasicStringPackage::init(&mut module);
+    packages::BasicIteratorPackage::init(&mut module);
+    packages::BasicFnPackage::init(&mut module);
+    packages::BasicArrayPackage::init(&mut module);
+    packages::BasicMapPackage::init(&mut module);
+    packages::BasicTimePackage::init(&mut module);
+    packages::MoreStringPackage::init(&mut module);
+    let mut library = Library::new(module, host.clone());
+    bindings::define(&mut library);
+    library.module.build_index();
+
+    let mut engine = Engine::new_raw();
+    engine.register_global_module(library.module.into());
+    // Both would compute on plain numbers by Rhai's own rules.
+    engine.set_fast_operators(false).set_optimization_level(OptimizationLevel::None);
+    engine.set_fail_on_invalid_map_property(true);
+    engine.set_max_expr_depths(1000, 1000).set_max_call_levels(200);
+    engine.set_module_resolver(Imports::new(host.clone()));
+    dialect::install(&mut engine);
+    resolve_constants(&mut engine);
+
+    let (print, debug) = (host.settings.print.clone(), host.settings.print.clone());
+    engine.on_print(move |line| print(line)).on_debug(move |line, _, _| debug(line));
+    let monitor = host.monitor().clone();
+    engine.on_progress(move |_| monitor.is_cancelled().then_some(Dynamic::UNIT));
+
+    let engine = Arc::new(engine);
+    host.help.get_or_init(|| library.entries);
+    host.engine.get_or_init(|| Arc::downgrade(&engine));
+    engine
+}
+
+/// Lets functions and closures see `const`s, the built-in constants and other functions by name.
+fn resolve_constants(engine: &mut Engine) {
+    engine.on_var(|name, index, context| {
+        let in_scope = index > 0 || context.scope().contains(name);
+        Ok(if in_scope { None } else { outer_name(name, &context) })
+    });
+    // A closure shares the constants of its time, and must keep them when one is defined again.
+    engine.on_def_var(|running, variable, mut context| {
+        if running
+            && variable.is_const()
+            && let Some(shared) = &mut context.global_runtime_state_mut().constants
+            && let Some(copy) = (shared.read().ok())
+                .filter(|known| known.contains_key(variable.name()))
+                .map(|known| known.clone())
+        {
+            *shared = Arc::new(Locked::new(copy));
+        }
+        Ok(true)
+    });
+}
+
+fn outer_name(name: &str, context: &EvalContext) -> Option<Dynamic> {
+    let constants = context.global_runtime_state().constants.as_ref();
+    let constant = constants.and_then(|constants| constants.read().ok()?.get(name).cloned());
+    constant.or_else(|| match name {
+        "PI" => Some(std::f64::consts::PI.into()),
+        "INF" => Some(f64::INFINITY.into()),
+        "NAN" => Some(f64::NAN.into()),
+        _ => {
+            let defines =
+                |module: &Module| (0..=8).any(|n| module.get_script_fn(name, n).is_some());
+            context
+                .iter_namespaces()
+                .any(defines)
+                .then(|| FnPtr::new(name).ok())?
+                .map(Dynamic::from)
+        }
+    })
+}

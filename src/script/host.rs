@@ -1,0 +1,111 @@
+//! What every native function of one session shares.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+
+use rand::RngExt;
+use rhai::Engine;
+
+use super::help::Entry;
+use super::sources::Sources;
+use super::watch;
+use crate::Result;
+use crate::error::invalid;
+use crate::inference::Fit;
+use crate::math::random::{self, Stream};
+use crate::monitor::Monitor;
+
+/// What a front end decides for a session.
+#[derive(Clone)]
+pub struct Settings {
+    /// Random if absent.
+    pub seed: Option<u64>,
+    /// The text that `arg` reads, by name.
+    pub arguments: BTreeMap<String, String>,
+    /// Whether scripts may start other programs.
+    pub allow_run: bool,
+    pub monitor: Monitor,
+    /// Takes each line of `print`.
+    pub print: Arc<dyn Fn(&str) + Send + Sync>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            seed: None,
+            arguments: BTreeMap::new(),
+            allow_run: false,
+            monitor: Monitor::default(),
+            print: Arc::new(|line| println!("{line}")),
+        }
+    }
+}
+
+/// Seeds stay short enough to type.
+const SEEDS: u64 = 1_000_000_000_000;
+
+pub struct Host {
+    pub settings: Settings,
+    pub seed: u64,
+    pub sources: Sources,
+    pub help: OnceLock<Vec<Entry>>,
+    /// Weak, since the engine's functions own the host.
+    pub engine: OnceLock<Weak<Engine>>,
+    /// The names that `arg` was asked for.
+    pub arguments_read: Mutex<BTreeSet<String>>,
+    /// The draws of the last run that was cut short.
+    pub partial: Mutex<Option<Fit>>,
+    rng: Mutex<Stream>,
+    runs: AtomicU64,
+}
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Host {
+    pub fn new(settings: Settings) -> Self {
+        let seed = settings.seed.unwrap_or_else(|| rand::random_range(0..SEEDS));
+        Self {
+            settings,
+            seed,
+            sources: Sources::default(),
+            help: OnceLock::new(),
+            engine: OnceLock::new(),
+            arguments_read: Mutex::default(),
+            partial: Mutex::default(),
+            // Samplers count their streams up from zero.
+            rng: Mutex::new(random::stream(seed, u64::MAX)),
+            runs: AtomicU64::new(0),
+        }
+    }
+
+    pub fn monitor(&self) -> &Monitor {
+        &self.settings.monitor
+    }
+
+    pub fn help(&self) -> &[Entry] {
+        self.help.get().map_or(&[], Vec::as_slice)
+    }
+
+    /// The session's own stream, for what a script draws directly.
+    pub fn rng(&self) -> Result<MutexGuard<'_, Stream>> {
+        if watch::is_inside() {
+            invalid!(
+                "a random draw inside a model would change it from one point to the next; \
+                 declare the value with `m.param`, or draw it before the model"
+            );
+        }
+        Ok(lock(&self.rng))
+    }
+
+    /// The seed of a sampler's run. The first is the session's, so `--seed` and `seed:` both repeat it.
+    pub fn run_seed(&self) -> Result<u64> {
+        let mut rng = self.rng()?;
+        Ok(match self.runs.fetch_add(1, Ordering::Relaxed) {
+            0 => self.seed,
+            _ => rng.random_range(0..SEEDS),
+        })
+    }
+}

@@ -1,0 +1,4 @@
+//! Tests through the script language and the command line, linked as one binary.
+
+mod common;
+mod expressions;
