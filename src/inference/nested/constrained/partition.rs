@@ -1,0 +1,168 @@
+//! Covers points with ellipsoids of small total volume, by cutting them in two again and again
+//! (after Feroz, Hobson and Bridges 2009, MNRAS 398, 1601). The tree is grown in full and then
+//! pruned, because the first cuts of a ring or a lattice gain nothing.
+
+use nalgebra::DMatrix;
+
+use super::ellipsoid::{Ellipsoid, dot};
+
+/// A cut must save this much ln volume, which offsets choosing it on the same points.
+const LEAST_SAVING: f64 = 0.15;
+
+pub struct Cover {
+    pub ellipsoids: Vec<Ellipsoid>,
+    pub log_volume: f64,
+    /// Centres of groups too small to fit, which may be all that is seen of a mode.
+    strays: Vec<Vec<f64>>,
+}
+
+/// Covers the rows of `points`, if there are enough.
+pub fn cover(points: &DMatrix<f64>) -> Option<Cover> {
+    /// The volume given to a stray, in points.
+    const ROOM: usize = 12;
+    let mut cover = grow(points)?;
+    let mut ball = vec![0.0; points.ncols()];
+    let fitted = cover.ellipsoids.len();
+    for centre in std::mem::take(&mut cover.strays) {
+        let (nearest, _) = nearest(&cover.ellipsoids[..fitted], &centre, &mut ball);
+        cover.ellipsoids.push(cover.ellipsoids[nearest].moved(centre, ROOM));
+    }
+    cover.log_volume = cover.ellipsoids.iter().map(|e| e.log_volume).reduce(log_add)?;
+    Some(cover)
+}
+
+/// The ellipsoid that would reach `position` first if all grew alike, and the square of that growth.
+pub fn nearest(ellipsoids: &[Ellipsoid], position: &[f64], ball: &mut [f64]) -> (usize, f64) {
+    let mut best = (0, f64::INFINITY);
+    for (index, ellipsoid) in ellipsoids.iter().enumerate() {
+        let square = ellipsoid.to_ball(position, ball, best.1);
+        if square < best.1 {
+            best = (index, square);
+        }
+    }
+    best
+}
+
+fn grow(points: &DMatrix<f64>) -> Option<Cover> {
+    let whole = Ellipsoid::fit(points)?;
+    let log_volume = whole.log_volume;
+    let parts = divide(points).filter(|parts| parts.log_volume + LEAST_SAVING < log_volume);
+    parts.or_else(|| Some(Cover { ellipsoids: vec![whole], log_volume, strays: Vec::new() }))
+}
+
+fn divide(points: &DMatrix<f64>) -> Option<Cover> {
+    let (count, dimension) = points.shape();
+    if count < 2 * Ellipsoid::FEWEST_POINTS {
+        return None;
+    }
+    let (cut, projection) = best_cut(points)?;
+    let is_gap = cut.gain > 0.2 + 4.0 / count as f64;
+    if !is_gap && count < 5 * (dimension + 1) {
+        return None;
+    }
+    let (low, high): (Vec<usize>, Vec<usize>) =
+        (0..count).partition(|&row| projection[row] < cut.at);
+    let (few, many) = if low.len() < high.len() { (low, high) } else { (high, low) };
+    if few.is_empty() || (!is_gap && few.len() < Ellipsoid::FEWEST_POINTS.max(count / 16)) {
+        return None;
+    }
+    let mut cover = grow(&points.select_rows(&many))?;
+    let few = points.select_rows(&few);
+    if let Some(other) = grow(&few) {
+        cover.log_volume = log_add(cover.log_volume, other.log_volume);
+        cover.ellipsoids.extend(other.ellipsoids);
+        cover.strays.extend(other.strays);
+    } else {
+        cover.log_volume += 8.0 * few.nrows() as f64 / count as f64;
+        cover.strays.extend(few.row_iter().map(|row| row.iter().copied().collect()));
+    }
+    Some(cover)
+}
+
+struct Cut {
+    at: f64,
+    /// In nats for each point, of two normals over one. It is zero for a uniform line.
+    gain: f64,
+    /// The gain, with a preference for even halves.
+    score: f64,
+}
+
+/// The best cut across a coordinate or the principal axis, with the points' places along it.
+/// None of these depends on the scales of the coordinates.
+fn best_cut(points: &DMatrix<f64>) -> Option<(Cut, Vec<f64>)> {
+    let principal = (points.ncols() > 1).then(|| principal_projection(points));
+    let lines = points.as_slice().chunks_exact(points.nrows()).chain(principal.as_deref());
+    let cuts = lines.filter_map(|line| Some((cut_line(line)?, line)));
+    cuts.max_by(|a, b| a.0.score.total_cmp(&b.0.score)).map(|(cut, line)| (cut, line.to_vec()))
+}
+
+/// Minimum-error thresholding (Kittler and Illingworth 1986, Pattern Recognition 19, 41).
+fn cut_line(line: &[f64]) -> Option<Cut> {
+    const BINS: usize = 20;
+    let (low, high) = line.iter().fold((line[0], line[0]), |(low, high), &x| {
+        (if x < low { x } else { low }, if x > high { x } else { high })
+    });
+    let scale = BINS as f64 / (high - low);
+    if !scale.is_finite() {
+        return None;
+    }
+    let mut counts = [0_u32; BINS];
+    for x in line {
+        counts[(((x - low) * scale) as u32 as usize).min(BINS - 1)] += 1;
+    }
+    let add = |[number, sum, squares]: [f64; 3], bin: usize| {
+        let (count, x) = (f64::from(counts[bin]), bin as f64);
+        [number + count, sum + count * x, squares + count * x * x]
+    };
+    let cost = |[number, sum, squares]: [f64; 3]| {
+        let variance = squares / number - (sum / number).powi(2) + 1.0 / 12.0;
+        0.5 * number * (variance / (number * number)).ln()
+    };
+    let all = (0..BINS).fold([0.0; 3], add);
+    let whole = cost(all);
+    let mut left = [0.0; 3];
+    let cuts = (0..BINS - 1).filter(|&bin| counts[bin] > 0).map(|bin| {
+        left = add(left, bin);
+        let right = std::array::from_fn(|moment| all[moment] - left[moment]);
+        let gain = (whole - cost(left) - cost(right)) / all[0];
+        let evenness = 4.0 * left[0] * right[0] / (all[0] * all[0]);
+        Cut { at: low + (bin + 1) as f64 / scale, gain, score: gain + 0.3 * evenness }
+    });
+    cuts.max_by(|a, b| a.score.total_cmp(&b.score))
+}
+
+/// The first principal component of the standardised points, by power iteration.
+fn principal_projection(points: &DMatrix<f64>) -> Vec<f64> {
+    let count = points.nrows();
+    let columns = standardised(points);
+    let columns = || columns.as_slice().chunks_exact(count);
+    let mut weights: Vec<f64> = columns().map(|column| column[0]).collect();
+    let mut projection = vec![0.0; count];
+    for round in 0..4 {
+        if round > 0 {
+            weights.iter_mut().zip(columns()).for_each(|(w, column)| *w = dot(column, &projection));
+        }
+        projection.fill(0.0);
+        for (weight, column) in weights.iter().zip(columns()) {
+            projection.iter_mut().zip(column).for_each(|(y, x)| *y += weight * x);
+        }
+    }
+    projection
+}
+
+/// Each column centred and of unit length, or zero if it is constant. There must be a row.
+pub fn standardised(points: &DMatrix<f64>) -> DMatrix<f64> {
+    let mut columns = points.clone();
+    for column in columns.as_mut_slice().chunks_exact_mut(points.nrows()) {
+        let first = column[0];
+        let mean = column.iter().map(|x| x - first).sum::<f64>() / column.len() as f64;
+        column.iter_mut().for_each(|x| *x = *x - first - mean);
+        let scale = dot(column, column).max(f64::MIN_POSITIVE).sqrt().recip();
+        column.iter_mut().for_each(|x| *x *= scale);
+    }
+    columns
+}
+
+fn log_add(a: f64, b: f64) -> f64 {
+    a.max(b) + (-(a - b).abs()).exp().ln_1p()
+}

@@ -1,0 +1,94 @@
+//! An outline of the live points: ellipsoids in the coordinates that the constraint has shaped,
+//! times the whole interval in the rest. An ellipsoid fits a box of many dimensions very badly.
+
+use nalgebra::DMatrix;
+
+use super::ellipsoid::{Ellipsoid, dot};
+use super::partition::{Cover, cover, nearest, standardised};
+
+pub struct Region {
+    pub shaped: Vec<usize>,
+    pub free: Vec<usize>,
+    /// In the shaped coordinates, and empty if there are none.
+    pub ellipsoids: Vec<Ellipsoid>,
+    /// Of the ellipsoids added up, overlaps and all.
+    pub log_volume: f64,
+}
+
+/// Room for a point's shaped coordinates, and for the same in an ellipsoid's frame.
+pub struct Scratch {
+    pub shaped: Vec<f64>,
+    pub ball: Vec<f64>,
+}
+
+impl Region {
+    /// Outlines the rows of `points`.
+    pub fn fit(points: DMatrix<f64>) -> Self {
+        let all: Vec<usize> = (0..points.ncols()).collect();
+        let cube = Self { shaped: vec![], free: all.clone(), ellipsoids: vec![], log_volume: 0.0 };
+        if points.is_empty() {
+            return cube;
+        }
+        let over = |shaped: Vec<usize>, free: Vec<usize>| {
+            let Cover { ellipsoids, log_volume, .. } = cover(&points.select_columns(&shaped))?;
+            Some(Self { shaped, free, ellipsoids, log_volume })
+        };
+        let columns = standardised(&points);
+        let (free, shaped): (Vec<usize>, Vec<usize>) =
+            all.iter().partition(|&&coordinate| looks_free(&points, &columns, coordinate));
+        if free.is_empty() {
+            return over(shaped, free).unwrap_or(cube);
+        }
+        // A coordinate that looks free may still steer a curved ridge, which the volumes reveal.
+        let reduced = if shaped.is_empty() { None } else { over(shaped, free) }.unwrap_or(cube);
+        over(all, Vec::new()).filter(|full| full.log_volume < reduced.log_volume).unwrap_or(reduced)
+    }
+
+    pub fn dimension(&self) -> usize {
+        self.shaped.len() + self.free.len()
+    }
+
+    pub fn scratch(&self) -> Scratch {
+        Scratch { shaped: vec![0.0; self.shaped.len()], ball: vec![0.0; self.shaped.len()] }
+    }
+
+    /// The nearest ellipsoid, and the squared distance in its radii. Fills `scratch.shaped`.
+    pub fn locate(&self, position: &[f64], scratch: &mut Scratch) -> (usize, f64) {
+        if self.ellipsoids.is_empty() {
+            return (0, 0.0);
+        }
+        scratch.shaped.iter_mut().zip(&self.shaped).for_each(|(x, &index)| *x = position[index]);
+        nearest(&self.ellipsoids, &scratch.shaped, &mut scratch.ball)
+    }
+
+    /// Rough nanoseconds for [`Self::locate`].
+    pub fn locate_time(&self) -> f64 {
+        let size = self.shaped.len() as f64;
+        let time =
+            |e: &Ellipsoid| if e.is_diagonal { 1.5 * size } else { size * (4.0 + 0.1 * size) };
+        self.ellipsoids.iter().map(time).sum()
+    }
+
+    pub fn set_shaped(&self, shaped: &[f64], position: &mut [f64]) {
+        self.shaped.iter().zip(shaped).for_each(|(&index, &x)| position[index] = x);
+    }
+}
+
+/// Whether a coordinate is uniform by a χ² test, and uncorrelated with the others.
+fn looks_free(points: &DMatrix<f64>, standardised: &DMatrix<f64>, coordinate: usize) -> bool {
+    const BINS: usize = 12;
+    /// Exceeded by chance one time in a thousand.
+    const CRITICAL: f64 = 31.3;
+    let count = points.nrows();
+    let mut counts = [0.0; BINS];
+    for x in points.column(coordinate) {
+        counts[((x * BINS as f64) as usize).min(BINS - 1)] += 1.0;
+    }
+    let expected = count as f64 / BINS as f64;
+    let misfit: f64 = counts.iter().map(|seen| (seen - expected).powi(2) / expected).sum();
+    let column = |index: usize| &standardised.as_slice()[index * count..][..count];
+    let is_correlated = |other: usize| {
+        other != coordinate && dot(column(coordinate), column(other)).powi(2) * count as f64 > 16.0
+    };
+    misfit < CRITICAL && !(0..points.ncols()).any(is_correlated)
+}

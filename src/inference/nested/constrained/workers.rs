@@ -1,0 +1,106 @@
+//! Spreads independent items over threads, each with its own evaluator, so that results and
+//! errors do not depend on how many threads there are.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::error::invalid;
+use crate::inference::nested::{Evaluator, Likelihood};
+use crate::math::random::{Stream, stream};
+use crate::monitor::Monitor;
+
+/// Nanoseconds of work that repay waking one more thread.
+const WORTH_A_THREAD: f64 = 1.5e5;
+
+/// One thread's access to the function.
+pub struct Probe<'a> {
+    evaluator: Evaluator<'a>,
+    monitor: &'a Monitor,
+    calls: u64,
+}
+
+impl Probe<'_> {
+    pub fn call(&mut self, position: &[f64]) -> Result<f64> {
+        self.monitor.check()?;
+        self.calls += 1;
+        let value = (self.evaluator)(position)?;
+        if value.is_nan() || value == f64::INFINITY {
+            invalid!("the log-likelihood is {value} at {position:?} in the prior's unit cube");
+        }
+        // Turns −0 into 0, which sorting would otherwise tell apart.
+        Ok(value + 0.0)
+    }
+}
+
+pub struct Workers<'a> {
+    function: &'a dyn Likelihood,
+    monitor: &'a Monitor,
+    /// Each is made when first needed.
+    probes: Vec<Option<Probe<'a>>>,
+    seed: u64,
+    streams_used: u64,
+}
+
+impl<'a> Workers<'a> {
+    pub fn new(function: &'a dyn Likelihood, seed: u64, monitor: &'a Monitor) -> Self {
+        let probes = (0..rayon::current_num_threads()).map(|_| None).collect();
+        Self { function, monitor, probes, seed, streams_used: 0 }
+    }
+
+    pub fn calls(&self) -> u64 {
+        self.probes.iter().flatten().map(|probe| probe.calls).sum()
+    }
+
+    pub fn next_stream(&mut self) -> Stream {
+        self.streams_used += 1;
+        stream(self.seed, self.streams_used - 1)
+    }
+
+    /// Does `count` items of about `time` nanoseconds each. Gives their results in order, up to
+    /// the first that failed, and that failure.
+    pub fn map<T: Send>(
+        &mut self,
+        count: usize,
+        time: f64,
+        work: impl Fn(usize, &mut Probe<'a>, &mut Stream) -> Result<T> + Sync,
+    ) -> (Vec<T>, Result<()>) {
+        let Self { function, monitor, seed, streams_used, .. } = *self;
+        self.streams_used += count as u64;
+        let attempt = |item: usize, slot: &mut Option<Probe<'a>>| {
+            let probe = match slot {
+                Some(probe) => probe,
+                None => slot.insert(Probe { evaluator: function.evaluator()?, monitor, calls: 0 }),
+            };
+            work(item, probe, &mut stream(seed, streams_used + item as u64))
+        };
+        // Items are claimed in order, so all those before a failure are completed.
+        let next = AtomicUsize::new(0);
+        let drain = |slot: &mut Option<Probe<'a>>| {
+            let mut done = Vec::new();
+            loop {
+                let item = next.fetch_add(1, Ordering::Relaxed);
+                if item >= count {
+                    return done;
+                }
+                let result = attempt(item, slot);
+                if result.is_err() {
+                    next.store(count, Ordering::Relaxed);
+                }
+                done.push((item, result));
+            }
+        };
+        let useful = (count as f64 * time / WORTH_A_THREAD) as usize;
+        let threads = useful.min(count).min(self.probes.len());
+        let mut done = if threads > 1 {
+            self.probes[..threads].par_iter_mut().with_max_len(1).flat_map_iter(drain).collect()
+        } else {
+            drain(&mut self.probes[0])
+        };
+        done.sort_by_key(|&(item, _)| item);
+        let mut results = Vec::with_capacity(done.len());
+        let outcome = done.into_iter().try_for_each(|(_, result)| result.map(|x| results.push(x)));
+        (results, outcome)
+    }
+}
