@@ -1,6 +1,6 @@
 //! The main loop: batches of deaths and births, until the live points hold little evidence.
 
-use super::constrained::{Point, Sampler};
+use super::constrained::{Contour, Point, Sampler};
 use super::record::{Record, Run, shrinkage};
 use super::{Likelihood, Settings};
 use crate::error::invalid;
@@ -8,8 +8,9 @@ use crate::monitor::Monitor;
 use crate::{Error, Result};
 
 const LIVE_RANGE: std::ops::RangeInclusive<usize> = 10..=1_000_000;
-/// Calls dearer than this many nanoseconds are not spent on precautions.
-const DEAR: f64 = 1e4;
+/// The run ends when the live points could add at most this share to the evidence. They are
+/// counted in any case, so going on would only guard against an unseen peak.
+const TOLERANCE: f64 = 0.1;
 const PROGRESS_STEPS: u64 = 1000;
 
 /// Runs nested sampling on rayon's current pool. The result does not depend on the pool's size.
@@ -91,10 +92,6 @@ impl Descent<'_> {
         Ok(())
     }
 
-    fn is_cheap(&self) -> bool {
-        self.sampler.cost() < DEAR
-    }
-
     /// Draws the first live points from the cube, counting the draws of zero likelihood.
     fn populate(&mut self) -> Result<()> {
         /// Enough to measure the volume of the support to 15%.
@@ -119,6 +116,7 @@ impl Descent<'_> {
                  narrow the prior to where it is not, or check the model's constraints"
             );
         }
+        self.log_volume = (self.live.len() as f64 / tried as f64).ln();
         if self.live.len() < ADEQUATE.min(self.full) / 5 {
             self.record.doubts.push(
                 "Fewer than ten draws from the prior had a likelihood above zero, so parts of the \
@@ -138,7 +136,9 @@ impl Descent<'_> {
 
     fn add(&mut self, count: usize, dead: &[Point]) -> Result<()> {
         let mut born = Vec::new();
-        let outcome = self.sampler.draw(self.threshold, &self.live, dead, count, &mut born);
+        let contour = Contour { threshold: self.threshold, log_volume: self.log_volume };
+        let outcome = self.sampler.draw(contour, &self.live, dead, count, &mut born);
+        born.sort_unstable_by(|a, b| a.value.total_cmp(&b.value));
         let survivors: Vec<f64> = self.live.iter().map(|point| point.value).collect();
         self.record.insertion.observe(&survivors, born.iter().map(|point| point.value));
         self.admit(born);
@@ -171,7 +171,7 @@ impl Descent<'_> {
             let (survivors, count) = (self.survivors(), self.live.len());
             let flat = survivors == 0 && self.live[0].value > FLOOR;
             let limit = self.full
-                * match (flat, self.is_cheap()) {
+                * match (flat, self.sampler.is_cheap()) {
                     (true, false) => 2,
                     (true, true) => 8,
                     (false, false) if survivors >= self.full / 10 => 8,
@@ -204,19 +204,17 @@ impl Descent<'_> {
         dead
     }
 
-    /// The log of the most evidence that the live points could hold, over the amount at which
-    /// to stop. They are counted in any case, so going on mainly guards against an unseen peak.
+    /// The log of the most evidence that the live points could hold, over the amount at which to stop.
     fn log_excess(&self) -> f64 {
-        let tolerance: f64 = if self.is_cheap() { 0.02 } else { 0.2 };
         let peak = self.live[self.live.len() - 1].value;
-        (peak - self.log_evidence) + self.log_volume - tolerance.ln()
+        (peak - self.log_evidence) + self.log_volume - TOLERANCE.ln()
     }
 
     /// A guess at the share of the work that is done, as if the peak were normal.
     fn progress(&self) -> f64 {
         let half = 0.5 * self.dimension as f64 + 1.0;
         let left = 2.0 * half * (self.log_excess().max(0.0) / half).ln_1p();
-        self.log_volume / (self.log_volume - left)
+        -self.log_volume / (left - self.log_volume)
     }
 
     /// Whether the live points span only a few representable numbers in some coordinate.

@@ -18,7 +18,9 @@ impl InsertionTest {
         let mut new = 0.0;
         for value in newcomers {
             let below = survivors.partition_point(|&other| other < value);
-            let not_above = survivors.partition_point(|&other| other <= value);
+            let is_tied = survivors.get(below) == Some(&value);
+            let not_above =
+                if is_tied { survivors.partition_point(|&other| other <= value) } else { below };
             self.excess += 0.5 * ((below + not_above) as f64 - old);
             new += 1.0;
         }

@@ -6,153 +6,123 @@
 //! candidate. One in the fringe is sometimes kept, just often enough to make up for the
 //! candidates that the fringe lacks.
 
-use std::collections::VecDeque;
-
 use super::Point;
 use super::chart::{Constraint, is_in_cube};
 use super::ellipsoid::dot;
+use super::epoch::Placed;
 use super::region::{Region, Scratch};
 use crate::Result;
 use crate::math::random::{Stream, normal, uniform};
 
 /// In the fringe, the density is this negative power of the volume enclosed, in units of the core.
-const DECAY: f64 = 4.0;
+const DECAY: f64 = 5.0;
 const CORE_SHARE: f64 = 1.0 - 1.0 / DECAY;
+/// The share of parents that the core leaves out.
+const FRINGE: f64 = 0.02;
 
-/// How far the ellipsoids had to grow, in ln volume, to reach points that they were not fitted to.
-#[derive(Default)]
-pub struct Coverage(VecDeque<f64>);
-
-impl Coverage {
-    const MEMORY: usize = 300;
-    const COVERED: f64 = 0.98;
-
-    pub fn observe(&mut self, region: &Region, held_out: &[Point]) {
-        if region.ellipsoids.is_empty() {
-            return;
-        }
-        let scratch = &mut region.scratch();
-        self.0.extend(held_out.iter().map(|point| log_growth(region, &point.position, scratch)));
-        self.0.drain(..self.0.len().saturating_sub(Self::MEMORY.max(held_out.len())));
-    }
-
-    fn log_growth(&self) -> f64 {
-        if self.0.len() < 20 {
-            return 0.5;
-        }
-        let mut growths = Vec::from(self.0.clone());
-        let rank = (Self::COVERED * growths.len() as f64) as usize;
-        growths.select_nth_unstable_by(rank, f64::total_cmp).1.clamp(-50.0, 50.0)
-    }
-}
-
-fn log_growth(region: &Region, position: &[f64], scratch: &mut Scratch) -> f64 {
-    match region.shaped.len() {
-        0 => f64::NEG_INFINITY,
-        size => 0.5 * size as f64 * region.locate(position, scratch).1.ln(),
-    }
-}
-
+/// A core is given by its [`Region::reach`].
 pub struct Bound<'a> {
     region: &'a Region,
-    /// Of the core over the ellipsoids as fitted.
-    log_growth: f64,
-    /// Each ellipsoid's share of the volume, summed. Empty if it is quicker to thin the cube.
+    /// The reach of the last parent in the fringe and of the first in the core.
+    edge: [f64; 2],
+    /// Each ellipsoid's share of the volume, summed.
     cumulative: Vec<f64>,
     proposal_time: f64,
     call_time: f64,
 }
 
 impl<'a> Bound<'a> {
-    pub fn new(region: &'a Region, coverage: &Coverage, call_time: f64) -> Self {
-        let log_growth = coverage.log_growth();
-        let mut cumulative = Vec::new();
-        if region.log_volume + log_growth < 0.0 {
-            cumulative.extend(region.ellipsoids.iter().scan(0.0, |sum, ellipsoid| {
-                *sum += (ellipsoid.log_volume - region.log_volume).exp();
-                Some(*sum)
-            }));
+    pub fn new(region: &'a Region, parents: &[Placed], call_time: f64) -> Self {
+        let mut reaches: Vec<f64> = parents.iter().map(|parent| parent.reach).collect();
+        let outside = (FRINGE * reaches.len() as f64).ceil() as usize;
+        let mut edge = [0.5; 2];
+        if reaches.len() > 4 && !region.ellipsoids.is_empty() {
+            let (further, first, _) =
+                reaches.select_nth_unstable_by(outside, |a, b| b.total_cmp(a));
+            edge = [further.iter().copied().fold(f64::INFINITY, f64::min), *first];
         }
-        let proposal_time = 40.0 + 6.0 * region.dimension() as f64 + region.locate_time();
-        Self { region, log_growth, cumulative, proposal_time, call_time }
+        let cumulative = region.ellipsoids.iter().scan(0.0, |sum, ellipsoid| {
+            *sum += (ellipsoid.log_volume - region.log_volume).exp();
+            Some(*sum)
+        });
+        // However slow the function, a bound almost wholly outside the cube must be given up.
+        let proposal_time = 25.0 + 5.0 * region.dimension() as f64 + 0.5 * region.locate_time();
+        let proposal_time = proposal_time.max(1e-3 * call_time);
+        Self { region, edge, cumulative: cumulative.collect(), proposal_time, call_time }
+    }
+
+    /// A quantile of the reaches of the *other* parents, so that no chain shapes its own proposal.
+    pub fn core_for(&self, parent: &Placed) -> f64 {
+        self.edge[usize::from(parent.reach >= self.edge[0])]
     }
 
     /// The first proposal that meets the constraint within `allowance` estimated nanoseconds, and
     /// the time used.
     pub fn draw(
         &self,
+        core: f64,
         allowance: f64,
         constraint: &mut Constraint,
+        scratch: &mut Scratch,
         rng: &mut Stream,
-    ) -> Result<(Option<Point>, f64)> {
-        let mut position = vec![0.0; self.region.dimension()];
-        let scratch = &mut self.region.scratch();
+    ) -> Result<(Option<Placed>, f64)> {
         let mut time = 0.0;
         while time < allowance {
-            // However slow the function, a bound almost wholly outside the cube must be given up.
-            time += self.proposal_time.max(1e-3 * self.call_time);
-            if self.propose(&mut position, scratch, rng) {
-                time += self.call_time;
-                if let Some(value) = constraint.test(&position)? {
-                    return Ok((Some(Point { position, value }), time));
-                }
+            time += self.proposal_time;
+            let Some(reach) = self.propose(core, scratch, rng) else { continue };
+            time += self.call_time;
+            if let Some(value) = constraint.test(&scratch.trial)? {
+                let point = Point { position: scratch.trial.clone(), value };
+                return Ok((Some(Placed { point, reach }), time));
             }
         }
         Ok((None, time))
     }
 
-    /// The Metropolis–Hastings step from `point` to a drawn `candidate`. Tells whether it ends in
-    /// the core.
-    pub fn step(&self, point: &mut Point, candidate: Point, rng: &mut Stream) -> bool {
-        let scratch = &mut self.region.scratch();
-        let old = self.log_density(&point.position, scratch);
-        let new = self.log_density(&candidate.position, scratch);
-        if old >= new || uniform(rng).ln() < old - new {
-            *point = candidate;
-            return new == 0.0;
-        }
-        false
+    /// The Metropolis–Hastings step from `parent` to a drawn `candidate`.
+    pub fn step(&self, core: f64, parent: &Placed, candidate: Placed, rng: &mut Stream) -> Placed {
+        let log_ratio = log_density(core, parent.reach) - log_density(core, candidate.reach);
+        if accepts(log_ratio, rng) { candidate } else { parent.clone() }
     }
 
-    pub fn is_in_core(&self, position: &[f64], scratch: &mut Scratch) -> bool {
-        self.log_density(position, scratch) == 0.0
-    }
-
-    fn log_density(&self, position: &[f64], scratch: &mut Scratch) -> f64 {
-        -DECAY * (log_growth(self.region, position, scratch) - self.log_growth).max(0.0)
-    }
-
-    /// Tries once for a position in the cube, with the density of [`Self::log_density`].
-    fn propose(&self, position: &mut [f64], scratch: &mut Scratch, rng: &mut Stream) -> bool {
+    /// Tries once for a position in the cube. Leaves it in `scratch.trial`, and gives its reach.
+    fn propose(&self, core: f64, scratch: &mut Scratch, rng: &mut Stream) -> Option<f64> {
         let region = self.region;
-        if self.cumulative.is_empty() {
-            position.fill_with(|| uniform(rng));
-            let log_density = self.log_density(position, scratch);
-            return log_density == 0.0 || uniform(rng).ln() < log_density;
+        if region.ellipsoids.is_empty() || region.log_volume + core > 0.0 {
+            // It is quicker to thin out the cube.
+            scratch.trial.fill_with(|| uniform(rng));
+            let reach = region.trial_reach(scratch);
+            return accepts(log_density(core, reach), rng).then_some(reach);
         }
         let share = uniform(rng);
         let chosen = self.cumulative.partition_point(|&sum| sum < share);
         let chosen = chosen.min(self.cumulative.len() - 1);
         let quantile = uniform(rng);
-        let log_enclosed = if quantile < CORE_SHARE {
-            (quantile / CORE_SHARE).ln()
+        let reach = if quantile < CORE_SHARE {
+            core + (quantile / CORE_SHARE).ln()
         } else {
-            ((1.0 - quantile) / (1.0 - CORE_SHARE)).ln() / (1.0 - DECAY)
+            core + ((1.0 - quantile) / (1.0 - CORE_SHARE)).ln() / (1.0 - DECAY)
         };
-        let Scratch { shaped, ball } = scratch;
+        let Scratch { shaped, ball, trial } = scratch;
         ball.fill_with(|| normal(rng));
-        let radius = ((log_enclosed + self.log_growth) / ball.len() as f64).exp();
-        let scale = radius / dot(ball, ball).sqrt();
-        ball.iter_mut().for_each(|x| *x *= scale);
-        region.ellipsoids[chosen].place(ball, shaped);
+        let square = (2.0 * reach / ball.len() as f64).exp();
+        let scale = (square / dot(ball, ball)).sqrt();
+        region.ellipsoids[chosen].place(ball, scale, shaped);
         // Where ellipsoids overlap, only the nearest may propose.
-        let square = radius * radius;
         let mut others = region.ellipsoids.iter().enumerate().filter(|&(index, _)| index != chosen);
         if !is_in_cube(shaped) || others.any(|(_, e)| e.to_ball(shaped, ball, square) < square) {
-            return false;
+            return None;
         }
-        region.set_shaped(shaped, position);
-        region.free.iter().for_each(|&index| position[index] = uniform(rng));
-        true
+        region.set_shaped(shaped, trial);
+        region.free.iter().for_each(|&index| trial[index] = uniform(rng));
+        Some(reach)
     }
+}
+
+fn log_density(core: f64, reach: f64) -> f64 {
+    -DECAY * (reach - core).max(0.0)
+}
+
+pub fn accepts(log_probability: f64, rng: &mut Stream) -> bool {
+    log_probability >= 0.0 || uniform(rng).ln() < log_probability
 }

@@ -6,7 +6,6 @@ use nalgebra::DMatrix;
 use super::Point;
 use super::workers::Probe;
 use crate::Result;
-use crate::inference::nested::Likelihood;
 
 pub struct Chart {
     dimension: usize,
@@ -15,7 +14,7 @@ pub struct Chart {
 }
 
 impl Chart {
-    pub fn new(function: &dyn Likelihood, points: &[&Point]) -> Self {
+    pub fn new(periodic: &[bool], points: &[&Point]) -> Self {
         let seam = |coordinate: usize| {
             let mut values: Vec<f64> = points.iter().map(|p| p.position[coordinate]).collect();
             values.sort_unstable_by(f64::total_cmp);
@@ -23,8 +22,8 @@ impl Chart {
             let gaps = values.windows(2).map(|pair| (pair[1] - pair[0], 0.5 * (pair[0] + pair[1])));
             gaps.fold((across, 0.0), |widest, gap| if gap.0 > widest.0 { gap } else { widest }).1
         };
-        let dimension = function.dimension();
-        let periodic = (0..dimension).filter(|&coordinate| function.is_periodic(coordinate));
+        let dimension = periodic.len();
+        let periodic = (0..dimension).filter(|&coordinate| periodic[coordinate]);
         Self { dimension, seams: periodic.map(|c| (c, seam(c))).collect() }
     }
 
@@ -45,7 +44,8 @@ impl Chart {
         point
     }
 
-    pub fn leave(&self, mut point: Point) -> Point {
+    pub fn leave(&self, point: &Point) -> Point {
+        let mut point = point.clone();
         self.turn(&mut point.position, 1.0);
         point
     }

@@ -8,6 +8,8 @@ pub struct Ellipsoid {
     /// Upper triangular. The ellipsoid is the centre plus combinations of these rows, with
     /// coefficients in the unit ball.
     pub axes: DMatrix<f64>,
+    /// Of the diagonal of `axes`.
+    reciprocals: Vec<f64>,
     pub is_diagonal: bool,
     pub log_volume: f64,
     /// How many points it was fitted to.
@@ -49,42 +51,59 @@ impl Ellipsoid {
                 (axes, log_volume, is_diagonal) = (tilted, tilted_volume, false);
             }
         }
-        log_volume.is_finite().then_some(Self { centre, axes, is_diagonal, log_volume, count })
+        let reciprocals = reciprocals(&axes);
+        log_volume.is_finite().then_some(Self {
+            centre,
+            axes,
+            reciprocals,
+            is_diagonal,
+            log_volume,
+            count,
+        })
     }
 
     /// The same shape about another centre, with room for `count` points at the same density.
     pub fn moved(&self, centre: Vec<f64>, count: usize) -> Self {
         let growth = (count as f64 / self.count as f64).ln();
         let axes = &self.axes * (growth / centre.len() as f64).exp();
-        Self { centre, axes, log_volume: self.log_volume + growth, count, ..*self }
+        let reciprocals = reciprocals(&axes);
+        Self { centre, axes, reciprocals, log_volume: self.log_volume + growth, count, ..*self }
     }
 
     /// The squared length of `position` in the frame where the ellipsoid is the unit ball, whose
     /// coordinates go to `ball`. Stops early once that exceeds `limit`.
+    #[inline]
     pub fn to_ball(&self, position: &[f64], ball: &mut [f64], limit: f64) -> f64 {
-        let mut square = 0.0;
-        for (index, column) in self.axes.as_slice().chunks_exact(ball.len()).enumerate() {
-            let mut offset = position[index] - self.centre[index];
-            if !self.is_diagonal {
-                offset -= dot(&column[..index], &ball[..index]);
-            }
-            ball[index] = offset / column[index];
-            square += ball[index] * ball[index];
+        ball[0] = (position[0] - self.centre[0]) * self.reciprocals[0];
+        let mut square = ball[0] * ball[0];
+        for index in 1..ball.len() {
             if square > limit {
                 break;
             }
+            let mut offset = position[index] - self.centre[index];
+            if !self.is_diagonal {
+                offset -= dot(&self.axes.as_slice()[index * ball.len()..][..index], &ball[..index]);
+            }
+            ball[index] = offset * self.reciprocals[index];
+            square += ball[index] * ball[index];
         }
         square
     }
 
-    /// The inverse of [`Self::to_ball`].
-    pub fn place(&self, ball: &[f64], position: &mut [f64]) {
-        for (index, column) in self.axes.as_slice().chunks_exact(ball.len()).enumerate() {
-            let first = if self.is_diagonal { index } else { 0 };
-            position[index] =
-                self.centre[index] + dot(&column[first..=index], &ball[first..=index]);
+    /// The inverse of [`Self::to_ball`], for `ball` times `scale`.
+    pub fn place(&self, ball: &[f64], scale: f64, position: &mut [f64]) {
+        let columns = self.axes.as_slice().chunks_exact(ball.len());
+        for (index, (column, x)) in columns.zip(position).enumerate() {
+            // Whole columns, zeros and all, are quicker than sums of changing length.
+            let offset =
+                if self.is_diagonal { column[index] * ball[index] } else { dot(column, ball) };
+            *x = self.centre[index] + scale * offset;
         }
     }
+}
+
+fn reciprocals(axes: &DMatrix<f64>) -> Vec<f64> {
+    (0..axes.nrows()).map(|index| axes[(index, index)].recip()).collect()
 }
 
 /// Gram–Schmidt on the centred points. Unlike a Cholesky factor of their covariance, it resolves

@@ -10,6 +10,7 @@
 mod bound;
 mod chart;
 mod ellipsoid;
+mod epoch;
 mod mixing;
 mod partition;
 mod region;
@@ -18,12 +19,11 @@ mod tests;
 mod walk;
 mod workers;
 
-use rand::seq::SliceRandom;
-
-use self::bound::{Bound, Coverage};
-use self::chart::{Chart, Constraint};
+use self::bound::Bound;
+use self::chart::Constraint;
+use self::epoch::{Epoch, Placed};
 use self::mixing::Mixing;
-use self::region::Region;
+use self::region::Scratch;
 use self::walk::Walk;
 use self::workers::Workers;
 use super::Likelihood;
@@ -32,6 +32,8 @@ use crate::error::invalid;
 use crate::math::random::{Stream, uniform};
 use crate::monitor::Monitor;
 
+const FRINGE_SWEEPS: usize = 2;
+
 /// A position in the cube, and the function's value there.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Point {
@@ -39,33 +41,35 @@ pub struct Point {
     pub value: f64,
 }
 
+/// The part of the cube where the function exceeds `threshold`.
+#[derive(Clone, Copy, Debug)]
+pub struct Contour {
+    pub threshold: f64,
+    /// An estimate, or −∞ if there is none. It only saves time, by showing when a bound is tight.
+    pub log_volume: f64,
+}
+
 /// It tunes itself from one batch to the next, so use one sampler for one rising sequence of
 /// thresholds. To go downwards, negate the function.
 pub struct Sampler<'a> {
-    function: &'a dyn Likelihood,
+    periodic: Vec<bool>,
+    cost: f64,
     workers: Workers<'a>,
-    coverage: Coverage,
+    epoch: Option<Epoch>,
     mixing: Mixing,
     /// Nanoseconds spent on the bound and points got from it, with older batches discounted.
     bound_time: f64,
     bound_points: f64,
 }
 
-/// One chain's result, and what it shows about the two methods.
-struct Birth {
-    /// In the chart's coordinates.
-    point: Point,
-    bound_time: f64,
-    /// The middle of the walk, if the bound gave no point in time.
-    halfway: Option<Point>,
-}
-
 impl<'a> Sampler<'a> {
     pub fn new(function: &'a dyn Likelihood, seed: u64, monitor: &'a Monitor) -> Self {
+        let cost = function.cost();
         Self {
-            function,
+            periodic: (0..function.dimension()).map(|index| function.is_periodic(index)).collect(),
+            cost: if cost.is_nan() { 1.0 } else { cost.clamp(1.0, 1e12) },
             workers: Workers::new(function, seed, monitor),
-            coverage: Coverage::default(),
+            epoch: None,
             mixing: Mixing::new(function.dimension()),
             bound_time: 0.0,
             bound_points: 0.0,
@@ -76,10 +80,14 @@ impl<'a> Sampler<'a> {
         self.workers.calls()
     }
 
+    /// Whether calls are quick enough to be spent on precautions, or to save other work.
+    pub fn is_cheap(&self) -> bool {
+        self.cost < 1e4
+    }
+
     /// The function's own estimate of a call, in nanoseconds, kept positive and finite.
     pub fn cost(&self) -> f64 {
-        let cost = self.function.cost();
-        if cost.is_nan() { 1.0 } else { cost.clamp(1.0, 1e12) }
+        self.cost
     }
 
     /// A sentence for the user, if new points could not be made independent of old ones.
@@ -90,77 +98,90 @@ impl<'a> Sampler<'a> {
     /// Draws `count` points from the whole cube. Those where the function is −∞ are counted in
     /// `zeros`, and the rest join `born`. After an error both hold the draws before it.
     pub fn scatter(&mut self, count: usize, born: &mut Vec<Point>, zeros: &mut u64) -> Result<()> {
-        let dimension = self.function.dimension();
-        // Cheap draws share a random stream, which takes as long to make as several of them.
-        let group = ((1e4 / self.cost()) as usize).clamp(1, 1 + count / 256);
-        let size = |item: usize| group.min(count - item * group);
-        let time = group as f64 * (self.cost() + 3.0 * dimension as f64);
+        let dimension = self.periodic.len();
+        let time = self.cost + 3.0 * dimension as f64;
+        type Found = (Vec<Point>, u64);
         let (groups, outcome) =
-            self.workers.map(count.div_ceil(group), time, |item, probe, rng| {
+            self.workers.share(count, time, |items, probe, rng, found: &mut Found| {
                 let mut position = vec![0.0; dimension];
-                let mut found = Vec::new();
-                for _ in 0..size(item) {
+                for _ in items {
                     position.fill_with(|| uniform(rng));
-                    let value = probe.call(&position)?;
-                    if value > f64::NEG_INFINITY {
-                        found.push(Point { position: position.clone(), value });
+                    match probe.call(&position)? {
+                        f64::NEG_INFINITY => found.1 += 1,
+                        value => found.0.push(Point { position: position.clone(), value }),
                     }
                 }
-                Ok(found)
+                Ok(())
             });
-        for (item, found) in groups.into_iter().enumerate() {
-            *zeros += (size(item) - found.len()) as u64;
-            born.extend(found);
+        for (points, missed) in groups {
+            born.extend(points);
+            *zeros += missed;
         }
         outcome
     }
 
-    /// Adds to `born` `count` points above `threshold`, or after an error those made before it.
+    /// Adds to `born` `count` points inside `contour`, or after an error those made before it.
     ///
-    /// `live` must be uniform above the threshold, and is best at least three times `count`.
-    /// `dead` may hold points just below it, which help to outline the region.
+    /// `live` must be uniform inside the contour, and is best at least three times `count`.
+    /// `dead` may hold points just outside it, which help to outline it.
     pub fn draw(
         &mut self,
-        threshold: f64,
+        contour: Contour,
         live: &[Point],
         dead: &[Point],
         count: usize,
         born: &mut Vec<Point>,
     ) -> Result<()> {
+        let Contour { threshold, log_volume } = contour;
         if count == 0 {
             return Ok(());
         }
+        let fits = |point: &Point| point.position.len() == self.periodic.len();
         if live.is_empty() || !live.iter().all(|point| point.value > threshold) {
             invalid!("constrained sampling needs live points, all above the threshold {threshold}");
+        } else if !live.iter().chain(dead).all(fits) {
+            invalid!("constrained sampling needs points of {} coordinates", self.periodic.len());
         }
-        let mut shuffled: Vec<&Point> = live.iter().collect();
-        let (parents, guides) = {
-            let held_out = count.min(live.len().div_ceil(3));
-            shuffled.shuffle(&mut self.workers.next_stream());
-            shuffled.split_at(held_out)
-        };
-        let mut guides = guides.to_vec();
-        if 2 * dead.len() <= live.len() {
-            guides.extend(dead);
-        }
-        let chart = Chart::new(self.function, &guides);
-        let region = Region::fit(chart.matrix(&guides));
-        let parents: Vec<Point> = parents.iter().map(|parent| chart.enter(parent)).collect();
+        let rng = &mut self.workers.next_stream();
+        let slack: f64 = if self.is_cheap() { 3.0 } else { 1.5 };
+        let mut epoch = (self.epoch.take().and_then(|epoch| epoch.renewed(threshold, count, rng)))
+            .unwrap_or_else(|| {
+                Epoch::new(&self.periodic, (live, dead), count, log_volume + slack.ln(), rng)
+            });
 
-        let walk = Walk::new(&region, &chart);
+        let walk = Walk { region: &epoch.region, chart: &epoch.chart, frames: &epoch.frames };
         let sweeps = self.mixing.sweeps();
-        let walk_time = sweeps as f64 * walk.sweep_time(self.cost());
+        let walk_time = sweeps as f64 * walk.sweep_time(self.cost);
         let (allowance, time) = self.allowance(walk_time);
-        let bound = Bound::new(&region, &self.coverage, self.cost());
-        let (births, outcome) = self.workers.map(count, time, |item, probe, rng| {
-            let parent = parents[item % parents.len()].clone();
-            let constraint = &mut Constraint::new(probe, &chart, threshold);
-            give_birth(parent, &bound, allowance, &walk, sweeps, constraint, rng)
-        });
+        let bound = Bound::new(&epoch.region, &epoch.parents, self.cost);
+        let plan = Plan { bound, allowance, walk, sweeps };
+        let (groups, outcome) =
+            self.workers.share(count, time, |items, probe, rng, births: &mut Vec<Birth>| {
+                let constraint = &mut Constraint::new(probe, &epoch.chart, threshold);
+                let scratch = &mut epoch.region.scratch();
+                births.reserve(items.len());
+                for item in items {
+                    let parent = &epoch.parents[item % epoch.parents.len()];
+                    births.push(plan.give_birth(parent, constraint, scratch, rng)?);
+                }
+                Ok(())
+            });
 
-        self.coverage.observe(&region, &parents);
-        self.learn(&parents, &births);
-        born.extend(births.into_iter().map(|birth| chart.leave(birth.point)));
+        let births = || groups.iter().flatten();
+        let walks: Vec<(&Point, &Point)> = (epoch.parents.iter().cycle().zip(births()))
+            .filter_map(|(parent, birth)| Some((&parent.point, birth.halfway.as_ref()?)))
+            .collect();
+        self.mixing.observe(&walks);
+        let bound_time: f64 = births().map(|birth| birth.bound_time).sum();
+        self.bound_time = 0.5 * self.bound_time + bound_time;
+        self.bound_points = 0.5 * self.bound_points + (births().count() - walks.len()) as f64;
+        epoch.note(threshold, bound_time + walks.len() as f64 * walk_time);
+        born.reserve(count);
+        for Birth { child, .. } in groups.into_iter().flatten() {
+            born.push(epoch.chart.leave(&child.point));
+            epoch.parents.push(child);
+        }
+        self.epoch = Some(epoch);
         outcome
     }
 
@@ -169,46 +190,60 @@ impl<'a> Sampler<'a> {
     /// a small allowance, which shows when it has become useful again.
     fn allowance(&self, walk_time: f64) -> (f64, f64) {
         let bound_time = self.bound_time / self.bound_points.max(0.5);
-        if bound_time < 1.5 * walk_time {
-            (5.0 * walk_time, bound_time.max(self.cost()))
+        if bound_time < 2.0 * walk_time {
+            (8.0 * walk_time, bound_time.max(self.cost))
         } else {
             (0.05 * walk_time, walk_time)
         }
     }
-
-    fn learn(&mut self, parents: &[Point], births: &[Birth]) {
-        let walks: Vec<(&Point, &Point)> = (parents.iter().cycle().zip(births))
-            .filter_map(|(parent, birth)| Some((parent, birth.halfway.as_ref()?)))
-            .collect();
-        self.mixing.observe(&walks);
-        let time: f64 = births.iter().map(|birth| birth.bound_time).sum();
-        self.bound_time = 0.5 * self.bound_time + time;
-        self.bound_points = 0.5 * self.bound_points + (births.len() - walks.len()) as f64;
-    }
 }
 
-/// Whether the bound runs out of time does not depend on the parent, so choosing the method by it
-/// keeps the distribution invariant.
-fn give_birth(
-    mut point: Point,
-    bound: &Bound,
+/// What the chains of one batch do.
+struct Plan<'a> {
+    bound: Bound<'a>,
     allowance: f64,
-    walk: &Walk,
+    walk: Walk<'a>,
     sweeps: usize,
-    constraint: &mut Constraint,
-    rng: &mut Stream,
-) -> Result<Birth> {
-    let (candidate, bound_time) = bound.draw(allowance, constraint, rng)?;
-    let mut halfway = None;
-    if let Some(candidate) = candidate {
-        if !bound.step(&mut point, candidate, rng) {
+}
+
+/// One chain's result, and what it shows about the two methods.
+struct Birth {
+    child: Placed,
+    bound_time: f64,
+    /// The middle of the walk, if the bound gave no point in time.
+    halfway: Option<Point>,
+}
+
+impl Plan<'_> {
+    /// Whether the bound runs out of time does not depend on the parent, so choosing the method by
+    /// it keeps the distribution invariant.
+    fn give_birth(
+        &self,
+        parent: &Placed,
+        constraint: &mut Constraint,
+        scratch: &mut Scratch,
+        rng: &mut Stream,
+    ) -> Result<Birth> {
+        let Self { bound, walk, sweeps, .. } = self;
+        let core = bound.core_for(parent);
+        let (candidate, bound_time) = bound.draw(core, self.allowance, constraint, scratch, rng)?;
+        let mut halfway = None;
+        let mut point;
+        if let Some(candidate) = candidate {
+            let child = bound.step(core, parent, candidate, rng);
+            if child.reach <= core {
+                return Ok(Birth { child, bound_time, halfway });
+            }
             // The step may have stuck here, so stir the fringe within itself.
-            walk.run(&mut point, 0..2, Some(bound), constraint, rng)?;
+            point = child.point;
+            walk.run(&mut point, 0..FRINGE_SWEEPS, Some(core), constraint, scratch, rng)?;
+        } else {
+            point = parent.point.clone();
+            walk.run(&mut point, 0..sweeps / 2, None, constraint, scratch, rng)?;
+            halfway = Some(point.clone());
+            walk.run(&mut point, sweeps / 2..*sweeps, None, constraint, scratch, rng)?;
         }
-    } else {
-        walk.run(&mut point, 0..sweeps / 2, None, constraint, rng)?;
-        halfway = Some(point.clone());
-        walk.run(&mut point, sweeps / 2..sweeps, None, constraint, rng)?;
+        let child = Placed { reach: walk.region.reach(&point.position, scratch), point };
+        Ok(Birth { child, bound_time, halfway })
     }
-    Ok(Birth { point, bound_time, halfway })
 }

@@ -16,11 +16,12 @@ pub struct Cover {
     strays: Vec<Vec<f64>>,
 }
 
-/// Covers the rows of `points`, if there are enough.
-pub fn cover(points: &DMatrix<f64>) -> Option<Cover> {
+/// Covers the rows of `points`, if there are enough. A part is not cut further once its volume is
+/// within its share of exp(`log_enough`).
+pub fn cover(points: &DMatrix<f64>, log_enough: f64) -> Option<Cover> {
     /// The volume given to a stray, in points.
     const ROOM: usize = 12;
-    let mut cover = grow(points)?;
+    let mut cover = grow(points, log_enough - (points.nrows() as f64).ln())?;
     let mut ball = vec![0.0; points.ncols()];
     let fitted = cover.ellipsoids.len();
     for centre in std::mem::take(&mut cover.strays) {
@@ -43,14 +44,20 @@ pub fn nearest(ellipsoids: &[Ellipsoid], position: &[f64], ball: &mut [f64]) -> 
     best
 }
 
-fn grow(points: &DMatrix<f64>) -> Option<Cover> {
+/// `log_room` is the volume that each point may take up.
+fn grow(points: &DMatrix<f64>, log_room: f64) -> Option<Cover> {
     let whole = Ellipsoid::fit(points)?;
     let log_volume = whole.log_volume;
-    let parts = divide(points).filter(|parts| parts.log_volume + LEAST_SAVING < log_volume);
-    parts.or_else(|| Some(Cover { ellipsoids: vec![whole], log_volume, strays: Vec::new() }))
+    if log_volume > log_room + (points.nrows() as f64).ln()
+        && let Some(parts) = divide(points, log_room)
+        && parts.log_volume + LEAST_SAVING < log_volume
+    {
+        return Some(parts);
+    }
+    Some(Cover { ellipsoids: vec![whole], log_volume, strays: Vec::new() })
 }
 
-fn divide(points: &DMatrix<f64>) -> Option<Cover> {
+fn divide(points: &DMatrix<f64>, log_room: f64) -> Option<Cover> {
     let (count, dimension) = points.shape();
     if count < 2 * Ellipsoid::FEWEST_POINTS {
         return None;
@@ -60,15 +67,22 @@ fn divide(points: &DMatrix<f64>) -> Option<Cover> {
     if !is_gap && count < 5 * (dimension + 1) {
         return None;
     }
-    let (low, high): (Vec<usize>, Vec<usize>) =
-        (0..count).partition(|&row| projection[row] < cut.at);
+    // The rows below the cut fill `order` from the front and the rest from the back, with no branch.
+    let mut order = vec![0; count];
+    let mut below = 0;
+    for (row, &place) in projection.iter().enumerate() {
+        order[below] = row;
+        order[count - 1 - (row - below)] = row;
+        below += usize::from(place < cut.at);
+    }
+    let (low, high) = order.split_at(below);
     let (few, many) = if low.len() < high.len() { (low, high) } else { (high, low) };
     if few.is_empty() || (!is_gap && few.len() < Ellipsoid::FEWEST_POINTS.max(count / 16)) {
         return None;
     }
-    let mut cover = grow(&points.select_rows(&many))?;
-    let few = points.select_rows(&few);
-    if let Some(other) = grow(&few) {
+    let mut cover = grow(&points.select_rows(many), log_room)?;
+    let few = points.select_rows(few);
+    if let Some(other) = grow(&few, log_room) {
         cover.log_volume = log_add(cover.log_volume, other.log_volume);
         cover.ellipsoids.extend(other.ellipsoids);
         cover.strays.extend(other.strays);
@@ -96,7 +110,8 @@ fn best_cut(points: &DMatrix<f64>) -> Option<(Cut, Vec<f64>)> {
     cuts.max_by(|a, b| a.0.score.total_cmp(&b.0.score)).map(|(cut, line)| (cut, line.to_vec()))
 }
 
-/// Minimum-error thresholding (Kittler and Illingworth 1986, Pattern Recognition 19, 41).
+/// Cuts a histogram where two means fit best or at its widest gap, whichever has the less error
+/// in the sense of Kittler and Illingworth (1986, Pattern Recognition 19, 41).
 fn cut_line(line: &[f64]) -> Option<Cut> {
     const BINS: usize = 20;
     let (low, high) = line.iter().fold((line[0], line[0]), |(low, high), &x| {
@@ -118,17 +133,29 @@ fn cut_line(line: &[f64]) -> Option<Cut> {
         let variance = squares / number - (sum / number).powi(2) + 1.0 / 12.0;
         0.5 * number * (variance / (number * number)).ln()
     };
-    let all = (0..BINS).fold([0.0; 3], add);
+    let mut lefts = [[0.0; 3]; BINS];
+    let mut all = [0.0; 3];
+    for (bin, left) in lefts.iter_mut().enumerate() {
+        all = add(all, bin);
+        *left = all;
+    }
+    let (mut means, mut gap, mut empty) = ((0, 0.0), (0, 0), 0);
+    for (bin, &[number, sum, _]) in lefts[..BINS - 1].iter().enumerate() {
+        let between = (sum * all[0] - number * all[1]).powi(2) / (number * (all[0] - number));
+        means = if between > means.1 { (bin, between) } else { means };
+        empty = if counts[bin] == 0 { empty + 1 } else { 0 };
+        gap = if empty > gap.1 { (bin, empty) } else { gap };
+    }
     let whole = cost(all);
-    let mut left = [0.0; 3];
-    let cuts = (0..BINS - 1).filter(|&bin| counts[bin] > 0).map(|bin| {
-        left = add(left, bin);
+    let cut_after = |bin: usize| {
+        let left = lefts[bin];
         let right = std::array::from_fn(|moment| all[moment] - left[moment]);
         let gain = (whole - cost(left) - cost(right)) / all[0];
         let evenness = 4.0 * left[0] * right[0] / (all[0] * all[0]);
         Cut { at: low + (bin + 1) as f64 / scale, gain, score: gain + 0.3 * evenness }
-    });
-    cuts.max_by(|a, b| a.score.total_cmp(&b.score))
+    };
+    let bins = std::iter::once(means.0).chain((gap.1 > 0).then_some(gap.0));
+    bins.map(cut_after).max_by(|a, b| a.score.total_cmp(&b.score))
 }
 
 /// The first principal component of the standardised points, by power iteration.

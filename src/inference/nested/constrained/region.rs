@@ -15,22 +15,26 @@ pub struct Region {
     pub log_volume: f64,
 }
 
-/// Room for a point's shaped coordinates, and for the same in an ellipsoid's frame.
+/// Buffers for one chain.
 pub struct Scratch {
+    /// A proposed position.
+    pub trial: Vec<f64>,
+    /// Its shaped coordinates, and the same in an ellipsoid's frame.
     pub shaped: Vec<f64>,
     pub ball: Vec<f64>,
 }
 
 impl Region {
-    /// Outlines the rows of `points`.
-    pub fn fit(points: DMatrix<f64>) -> Self {
+    /// Outlines the rows of `points`, taking no trouble to get the ln volume below `log_enough`.
+    pub fn fit(points: DMatrix<f64>, log_enough: f64) -> Self {
         let all: Vec<usize> = (0..points.ncols()).collect();
         let cube = Self { shaped: vec![], free: all.clone(), ellipsoids: vec![], log_volume: 0.0 };
-        if points.is_empty() {
+        if points.is_empty() || log_enough >= 0.0 {
             return cube;
         }
         let over = |shaped: Vec<usize>, free: Vec<usize>| {
-            let Cover { ellipsoids, log_volume, .. } = cover(&points.select_columns(&shaped))?;
+            let Cover { ellipsoids, log_volume, .. } =
+                cover(&points.select_columns(&shaped), log_enough)?;
             Some(Self { shaped, free, ellipsoids, log_volume })
         };
         let columns = standardised(&points);
@@ -39,8 +43,12 @@ impl Region {
         if free.is_empty() {
             return over(shaped, free).unwrap_or(cube);
         }
-        // A coordinate that looks free may still steer a curved ridge, which the volumes reveal.
+
         let reduced = if shaped.is_empty() { None } else { over(shaped, free) }.unwrap_or(cube);
+        if reduced.log_volume < log_enough {
+            return reduced;
+        }
+        // A coordinate that looks free may still steer a curved ridge, which the volumes reveal.
         over(all, Vec::new()).filter(|full| full.log_volume < reduced.log_volume).unwrap_or(reduced)
     }
 
@@ -49,16 +57,35 @@ impl Region {
     }
 
     pub fn scratch(&self) -> Scratch {
-        Scratch { shaped: vec![0.0; self.shaped.len()], ball: vec![0.0; self.shaped.len()] }
+        let shaped = vec![0.0; self.shaped.len()];
+        Scratch { trial: vec![0.0; self.dimension()], ball: shaped.clone(), shaped }
     }
 
-    /// The nearest ellipsoid, and the squared distance in its radii. Fills `scratch.shaped`.
-    pub fn locate(&self, position: &[f64], scratch: &mut Scratch) -> (usize, f64) {
-        if self.ellipsoids.is_empty() {
-            return (0, 0.0);
+    /// The ellipsoid nearest to `scratch.trial`, and the squared distance in its radii. Fills
+    /// `scratch.shaped`.
+    pub fn locate(&self, scratch: &mut Scratch) -> (usize, f64) {
+        let Scratch { trial, shaped, ball } = scratch;
+        shaped.iter_mut().zip(&self.shaped).for_each(|(x, &index)| *x = trial[index]);
+        nearest(&self.ellipsoids, shaped, ball)
+    }
+
+    /// How far the ellipsoids must grow, in ln volume, to take in `position`.
+    pub fn reach(&self, position: &[f64], scratch: &mut Scratch) -> f64 {
+        scratch.trial.copy_from_slice(position);
+        self.trial_reach(scratch)
+    }
+
+    pub fn trial_reach(&self, scratch: &mut Scratch) -> f64 {
+        match self.shaped.len() {
+            0 => f64::NEG_INFINITY,
+            size => 0.5 * size as f64 * self.locate(scratch).1.ln(),
         }
-        scratch.shaped.iter_mut().zip(&self.shaped).for_each(|(x, &index)| *x = position[index]);
-        nearest(&self.ellipsoids, &scratch.shaped, &mut scratch.ball)
+    }
+
+    /// Rough nanoseconds for a fit like this one to `count` points.
+    pub fn fit_time(&self, count: usize) -> f64 {
+        let (size, leaves) = (self.dimension() as f64, self.ellipsoids.len().max(1) as f64);
+        count as f64 * size * (10.0 + 0.3 * size) * (2.0 + leaves.log2()) + 4000.0 * leaves
     }
 
     /// Rough nanoseconds for [`Self::locate`].

@@ -10,7 +10,7 @@ use std::ops::Range;
 use rand::RngExt;
 
 use super::Point;
-use super::bound::Bound;
+use super::bound::accepts;
 use super::chart::{Chart, Constraint};
 use super::region::{Region, Scratch};
 use crate::Result;
@@ -23,11 +23,7 @@ const WINDOW: f64 = 7.0;
 const MOST_SHRINKS: usize = 100;
 const SLICES_PER_JUMP: usize = 3;
 
-pub struct Walk<'a> {
-    region: &'a Region,
-    chart: &'a Chart,
-    frames: Vec<Frame>,
-}
+pub struct Frames(Vec<Frame>);
 
 /// The windows that suit one ellipsoid.
 struct Frame {
@@ -37,8 +33,8 @@ struct Frame {
     widths: Vec<f64>,
 }
 
-impl<'a> Walk<'a> {
-    pub fn new(region: &'a Region, chart: &'a Chart) -> Self {
+impl Frames {
+    pub fn new(region: &Region) -> Self {
         let scale = WINDOW / (region.shaped.len() as f64 + 2.0).sqrt();
         let embed = |shaped: &mut dyn Iterator<Item = f64>, elsewhere: f64| {
             let mut vector = vec![elsewhere; region.dimension()];
@@ -56,27 +52,35 @@ impl<'a> Walk<'a> {
         if frames.is_empty() {
             frames.push(Frame { axes: Vec::new(), widths: vec![1.0; region.dimension()] });
         }
-        Self { region, chart, frames }
+        Self(frames)
     }
+}
 
+pub struct Walk<'a> {
+    pub region: &'a Region,
+    pub chart: &'a Chart,
+    pub frames: &'a Frames,
+}
+
+impl Walk<'_> {
     /// Rough nanoseconds for a sweep.
     pub fn sweep_time(&self, call_time: f64) -> f64 {
         let dimension = self.region.dimension().max(1) as f64;
-        let locating = if self.frames.len() > 1 { self.region.locate_time() } else { 0.0 };
+        let locating = if self.frames.0.len() > 1 { self.region.locate_time() } else { 0.0 };
         dimension * (2.5 * (call_time + 15.0 + dimension) + locating)
     }
 
-    /// Makes the numbered `sweeps`, keeping out of the core of `avoided`.
+    /// Makes the numbered `sweeps`, keeping beyond the reach `avoided`.
     pub fn run(
         &self,
         point: &mut Point,
         sweeps: Range<usize>,
-        avoided: Option<&Bound>,
+        avoided: Option<f64>,
         constraint: &mut Constraint,
+        scratch: &mut Scratch,
         rng: &mut Stream,
     ) -> Result<()> {
-        let (trial, scratch) = (point.position.clone(), self.region.scratch());
-        let mut walker = Walker { walk: self, point, trial, scratch, avoided, constraint, rng };
+        let mut walker = Walker { walk: self, point, scratch, avoided, constraint, rng };
         sweeps.into_iter().try_for_each(|sweep| walker.sweep(sweep % 2 == 0))
     }
 }
@@ -92,9 +96,8 @@ enum Line<'a> {
 struct Walker<'a, 'batch, 'function> {
     walk: &'a Walk<'a>,
     point: &'a mut Point,
-    trial: Vec<f64>,
-    scratch: Scratch,
-    avoided: Option<&'a Bound<'a>>,
+    scratch: &'a mut Scratch,
+    avoided: Option<f64>,
     constraint: &'a mut Constraint<'batch, 'function>,
     rng: &'a mut Stream,
 }
@@ -103,10 +106,9 @@ impl Walker<'_, '_, '_> {
     /// A local sweep depends on which ellipsoid is nearest, so to be reversible its slices must
     /// stay nearest to that one. The other kind borrows any ellipsoid's widths, and goes anywhere.
     fn sweep(&mut self, is_local: bool) -> Result<()> {
-        let Walk { region, frames, .. } = self.walk;
+        let Walk { region, frames: Frames(frames), .. } = self.walk;
         let has_cells = frames.len() > 1;
-        let mut cell =
-            if has_cells { region.locate(&self.point.position, &mut self.scratch).0 } else { 0 };
+        let mut cell = if has_cells { self.cell() } else { 0 };
         for (index, &coordinate) in region.shaped.iter().enumerate() {
             let frame =
                 &frames[if is_local { cell } else { self.rng.random_range(0..frames.len()) }];
@@ -128,23 +130,23 @@ impl Walker<'_, '_, '_> {
     fn slice(&mut self, line: Line, cell: Option<usize>) -> Result<()> {
         let mut low = -uniform(self.rng);
         let mut high = low + 1.0;
-        self.trial.copy_from_slice(&self.point.position);
+        self.scratch.trial.copy_from_slice(&self.point.position);
         for _ in 0..MOST_SHRINKS {
             let step = low + (high - low) * uniform(self.rng);
-            let start = &self.point.position;
+            let (start, trial) = (&self.point.position, &mut self.scratch.trial);
             match line {
                 Line::Tilted(axis) => {
-                    for ((x, start), along) in self.trial.iter_mut().zip(start).zip(axis) {
+                    for ((x, start), along) in trial.iter_mut().zip(start).zip(axis) {
                         *x = start + step * along;
                     }
                 }
                 // A window as wide as the cube is laid round it as a circle, so none is wasted.
                 Line::Straight(index, 1.0..) => {
-                    self.trial[index] = (start[index] + step).rem_euclid(1.0)
+                    trial[index] = (start[index] + step).rem_euclid(1.0)
                 }
-                Line::Straight(index, width) => self.trial[index] = start[index] + step * width,
+                Line::Straight(index, width) => trial[index] = start[index] + step * width,
             }
-            self.walk.chart.wrap(&mut self.trial);
+            self.walk.chart.wrap(trial);
             if self.try_trial(cell)? {
                 break;
             }
@@ -153,17 +155,23 @@ impl Walker<'_, '_, '_> {
         Ok(())
     }
 
+    /// The ellipsoid nearest to the point, which is left in the scratch buffers.
+    fn cell(&mut self) -> usize {
+        self.scratch.trial.copy_from_slice(&self.point.position);
+        self.walk.region.locate(self.scratch).0
+    }
+
     /// Moves to the trial position if it is allowed.
     fn try_trial(&mut self, cell: Option<usize>) -> Result<bool> {
-        let Self { trial, scratch, .. } = self;
-        if self.avoided.is_some_and(|bound| bound.is_in_core(trial, scratch)) {
+        let region = self.walk.region;
+        if self.avoided.is_some_and(|core| region.trial_reach(self.scratch) <= core) {
             return Ok(false);
         }
-        let Some(value) = self.constraint.test(trial)? else { return Ok(false) };
-        if cell.is_some_and(|cell| self.walk.region.locate(trial, scratch).0 != cell) {
+        let Some(value) = self.constraint.test(&self.scratch.trial)? else { return Ok(false) };
+        if cell.is_some_and(|cell| region.locate(self.scratch).0 != cell) {
             return Ok(false);
         }
-        std::mem::swap(&mut self.point.position, trial);
+        std::mem::swap(&mut self.point.position, &mut self.scratch.trial);
         self.point.value = value;
         Ok(true)
     }
@@ -172,25 +180,24 @@ impl Walker<'_, '_, '_> {
     /// Half the jumps only translate, which is surer when modes are alike and their fits noisy.
     fn jump(&mut self) -> Result<usize> {
         let region = self.walk.region;
-        let (here, _) = region.locate(&self.point.position, &mut self.scratch);
+        let here = self.cell();
         let there = self.rng.random_range(0..region.ellipsoids.len());
         if there == here {
             return Ok(here);
         }
         let (from, to) = (&region.ellipsoids[here], &region.ellipsoids[there]);
-        let Scratch { shaped, ball } = &mut self.scratch;
+        let Scratch { shaped, ball, trial } = self.scratch;
         if self.rng.random() {
             for ((x, from), to) in shaped.iter_mut().zip(&from.centre).zip(&to.centre) {
                 *x = *x - from + to;
             }
-        } else if uniform(self.rng).ln() < to.log_volume - from.log_volume {
+        } else if accepts(to.log_volume - from.log_volume, self.rng) {
             from.to_ball(shaped, ball, f64::INFINITY);
-            to.place(ball, shaped);
+            to.place(ball, 1.0, shaped);
         } else {
             return Ok(here);
         }
-        self.trial.copy_from_slice(&self.point.position);
-        region.set_shaped(shaped, &mut self.trial);
+        region.set_shaped(shaped, trial);
         Ok(if self.try_trial(Some(there))? { there } else { here })
     }
 }

@@ -1,6 +1,7 @@
 //! Spreads independent items over threads, each with its own evaluator, so that results and
 //! errors do not depend on how many threads there are.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -12,7 +13,9 @@ use crate::math::random::{Stream, stream};
 use crate::monitor::Monitor;
 
 /// Nanoseconds of work that repay waking one more thread.
-const WORTH_A_THREAD: f64 = 1.5e5;
+const WORTH_A_THREAD: f64 = 1e5;
+/// Nanoseconds of work that repay making a random stream and buffers.
+const WORTH_A_GROUP: f64 = 1e4;
 
 /// One thread's access to the function.
 pub struct Probe<'a> {
@@ -22,6 +25,7 @@ pub struct Probe<'a> {
 }
 
 impl Probe<'_> {
+    #[inline]
     pub fn call(&mut self, position: &[f64]) -> Result<f64> {
         self.monitor.check()?;
         self.calls += 1;
@@ -58,49 +62,56 @@ impl<'a> Workers<'a> {
         stream(self.seed, self.streams_used - 1)
     }
 
-    /// Does `count` items of about `time` nanoseconds each. Gives their results in order, up to
-    /// the first that failed, and that failure.
-    pub fn map<T: Send>(
+    /// Does `count` items of about `time` nanoseconds each, in groups that each have a stream and an
+    /// output. Gives the outputs in order, as far as the first failure, and that failure.
+    pub fn share<T: Default + Send>(
         &mut self,
         count: usize,
         time: f64,
-        work: impl Fn(usize, &mut Probe<'a>, &mut Stream) -> Result<T> + Sync,
+        work: impl Fn(Range<usize>, &mut Probe<'a>, &mut Stream, &mut T) -> Result<()> + Sync,
     ) -> (Vec<T>, Result<()>) {
+        let size = ((WORTH_A_GROUP / time) as usize).max(1);
+        let groups = count.div_ceil(size);
         let Self { function, monitor, seed, streams_used, .. } = *self;
-        self.streams_used += count as u64;
-        let attempt = |item: usize, slot: &mut Option<Probe<'a>>| {
+        self.streams_used += groups as u64;
+        let attempt = |group: usize, slot: &mut Option<Probe<'a>>, output: &mut T| {
             let probe = match slot {
                 Some(probe) => probe,
                 None => slot.insert(Probe { evaluator: function.evaluator()?, monitor, calls: 0 }),
             };
-            work(item, probe, &mut stream(seed, streams_used + item as u64))
+            let items = group * size..count.min((group + 1) * size);
+            work(items, probe, &mut stream(seed, streams_used + group as u64), output)
         };
-        // Items are claimed in order, so all those before a failure are completed.
+        // Groups are claimed in order, so all those before a failure are completed.
         let next = AtomicUsize::new(0);
         let drain = |slot: &mut Option<Probe<'a>>| {
             let mut done = Vec::new();
             loop {
-                let item = next.fetch_add(1, Ordering::Relaxed);
-                if item >= count {
+                let group = next.fetch_add(1, Ordering::Relaxed);
+                if group >= groups {
                     return done;
                 }
-                let result = attempt(item, slot);
-                if result.is_err() {
-                    next.store(count, Ordering::Relaxed);
+                let mut output = T::default();
+                let outcome = attempt(group, slot, &mut output);
+                if outcome.is_err() {
+                    next.store(groups, Ordering::Relaxed);
                 }
-                done.push((item, result));
+                done.push((group, output, outcome));
             }
         };
         let useful = (count as f64 * time / WORTH_A_THREAD) as usize;
-        let threads = useful.min(count).min(self.probes.len());
+        let threads = useful.min(groups).min(self.probes.len());
         let mut done = if threads > 1 {
             self.probes[..threads].par_iter_mut().with_max_len(1).flat_map_iter(drain).collect()
         } else {
             drain(&mut self.probes[0])
         };
-        done.sort_by_key(|&(item, _)| item);
-        let mut results = Vec::with_capacity(done.len());
-        let outcome = done.into_iter().try_for_each(|(_, result)| result.map(|x| results.push(x)));
-        (results, outcome)
+        done.sort_by_key(|&(group, ..)| group);
+        let mut outputs = Vec::with_capacity(done.len());
+        let outcome = done.into_iter().try_for_each(|(_, output, outcome)| {
+            outputs.push(output);
+            outcome
+        });
+        (outputs, outcome)
     }
 }
