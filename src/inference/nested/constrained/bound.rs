@@ -46,7 +46,7 @@ impl<'a> Bound<'a> {
             Some(*sum)
         });
         // However slow the function, a bound almost wholly outside the cube must be given up.
-        let proposal_time = 25.0 + 5.0 * region.dimension() as f64 + 0.5 * region.locate_time();
+        let proposal_time = 25.0 + 5.0 * region.dimension() as f64 + 0.25 * region.locate_time();
         let proposal_time = proposal_time.max(1e-3 * call_time);
         Self { region, edge, cumulative: cumulative.collect(), proposal_time, call_time }
     }
@@ -109,8 +109,7 @@ impl<'a> Bound<'a> {
         let scale = (square / dot(ball, ball)).sqrt();
         region.ellipsoids[chosen].place(ball, scale, shaped);
         // Where ellipsoids overlap, only the nearest may propose.
-        let mut others = region.ellipsoids.iter().enumerate().filter(|&(index, _)| index != chosen);
-        if !is_in_cube(shaped) || others.any(|(_, e)| e.to_ball(shaped, ball, square) < square) {
+        if !is_in_cube(shaped) || !region.is_nearest(chosen, square, shaped, ball) {
             return None;
         }
         region.set_shaped(shaped, trial);

@@ -84,6 +84,7 @@ impl<'a, 'function> Constraint<'a, 'function> {
     }
 
     /// The function's value, if the position is in the cube and above the threshold.
+    #[inline]
     pub fn test<'b>(&'b mut self, mut position: &'b [f64]) -> Result<Option<f64>> {
         if !is_in_cube(position) {
             return Ok(None);

@@ -70,6 +70,11 @@ impl Ellipsoid {
         Self { centre, axes, reciprocals, log_volume: self.log_volume + growth, count, ..*self }
     }
 
+    /// Of the smallest box round the ellipsoid.
+    pub fn half_widths(&self) -> impl Iterator<Item = f64> {
+        self.axes.column_iter().map(|column| column.norm())
+    }
+
     /// The squared length of `position` in the frame where the ellipsoid is the unit ball, whose
     /// coordinates go to `ball`. Stops early once that exceeds `limit`.
     #[inline]

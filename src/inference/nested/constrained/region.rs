@@ -6,6 +6,7 @@ use nalgebra::DMatrix;
 use super::ellipsoid::{Ellipsoid, dot};
 use super::partition::{Cover, cover, nearest, standardised};
 
+#[derive(Default)]
 pub struct Region {
     pub shaped: Vec<usize>,
     pub free: Vec<usize>,
@@ -13,6 +14,9 @@ pub struct Region {
     pub ellipsoids: Vec<Ellipsoid>,
     /// Of the ellipsoids added up, overlaps and all.
     pub log_volume: f64,
+    /// For each ellipsoid, the others, each after the least squared radius at which the two could
+    /// meet, in rising order.
+    neighbours: Vec<Vec<(f64, usize)>>,
 }
 
 /// Buffers for one chain.
@@ -28,14 +32,14 @@ impl Region {
     /// Outlines the rows of `points`, taking no trouble to get the ln volume below `log_enough`.
     pub fn fit(points: DMatrix<f64>, log_enough: f64) -> Self {
         let all: Vec<usize> = (0..points.ncols()).collect();
-        let cube = Self { shaped: vec![], free: all.clone(), ellipsoids: vec![], log_volume: 0.0 };
+        let cube = Self { free: all.clone(), ..Self::default() };
         if points.is_empty() || log_enough >= 0.0 {
             return cube;
         }
         let over = |shaped: Vec<usize>, free: Vec<usize>| {
             let Cover { ellipsoids, log_volume, .. } =
                 cover(&points.select_columns(&shaped), log_enough)?;
-            Some(Self { shaped, free, ellipsoids, log_volume })
+            Some(Self { shaped, free, neighbours: neighbours(&ellipsoids), ellipsoids, log_volume })
         };
         let columns = standardised(&points);
         let (free, shaped): (Vec<usize>, Vec<usize>) =
@@ -69,6 +73,12 @@ impl Region {
         nearest(&self.ellipsoids, shaped, ball)
     }
 
+    /// Whether no ellipsoid is nearer to `shaped` than `own`, from which its squared distance is `square`.
+    pub fn is_nearest(&self, own: usize, square: f64, shaped: &[f64], ball: &mut [f64]) -> bool {
+        let mut rivals = self.neighbours[own].iter().take_while(|&&(contact, _)| contact < square);
+        rivals.all(|&(_, other)| self.ellipsoids[other].to_ball(shaped, ball, square) >= square)
+    }
+
     /// How far the ellipsoids must grow, in ln volume, to take in `position`.
     pub fn reach(&self, position: &[f64], scratch: &mut Scratch) -> f64 {
         scratch.trial.copy_from_slice(position);
@@ -99,6 +109,23 @@ impl Region {
     pub fn set_shaped(&self, shaped: &[f64], position: &mut [f64]) {
         self.shaped.iter().zip(shaped).for_each(|(&index, &x)| position[index] = x);
     }
+}
+
+/// Two ellipsoids cannot meet before the boxes round them do.
+fn neighbours(ellipsoids: &[Ellipsoid]) -> Vec<Vec<(f64, usize)>> {
+    let widths: Vec<Vec<f64>> = ellipsoids.iter().map(|e| e.half_widths().collect()).collect();
+    let contact = |a: usize, b: usize| {
+        let offsets = ellipsoids[a].centre.iter().zip(&ellipsoids[b].centre).map(|(x, y)| x - y);
+        let spans = widths[a].iter().zip(&widths[b]).map(|(x, y)| x + y);
+        offsets.zip(spans).map(|(offset, span)| (offset / span).powi(2)).fold(0.0, f64::max)
+    };
+    let of = |own: usize| {
+        let others = (0..ellipsoids.len()).filter(|&other| other != own);
+        let mut list: Vec<_> = others.map(|other| (contact(own, other), other)).collect();
+        list.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        list
+    };
+    (0..ellipsoids.len()).map(of).collect()
 }
 
 /// Whether a coordinate is uniform by a χ² test, and uncorrelated with the others.

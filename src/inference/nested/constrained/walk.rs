@@ -45,7 +45,7 @@ impl Frames {
             let rows = ellipsoid.axes.row_iter().filter(|_| !ellipsoid.is_diagonal);
             Frame {
                 axes: rows.map(|row| embed(&mut row.iter().copied(), 0.0)).collect(),
-                widths: embed(&mut ellipsoid.axes.column_iter().map(|axis| axis.norm()), 1.0),
+                widths: embed(&mut ellipsoid.half_widths(), 1.0),
             }
         });
         let mut frames: Vec<Frame> = frames.collect();
