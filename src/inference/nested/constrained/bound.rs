@@ -14,9 +14,6 @@ use super::region::{Region, Scratch};
 use crate::Result;
 use crate::math::random::{Stream, normal, uniform};
 
-/// In the fringe, the density is this negative power of the volume enclosed, in units of the core.
-const DECAY: f64 = 5.0;
-const CORE_SHARE: f64 = 1.0 - 1.0 / DECAY;
 /// The share of parents that the core leaves out.
 const FRINGE: f64 = 0.02;
 
@@ -25,6 +22,8 @@ pub struct Bound<'a> {
     region: &'a Region,
     /// The reach of the last parent in the fringe and of the first in the core.
     edge: [f64; 2],
+    /// In the fringe, the density is this negative power of the volume enclosed. It exceeds one.
+    decay: f64,
     /// Each ellipsoid's share of the volume, summed.
     cumulative: Vec<f64>,
     proposal_time: f64,
@@ -32,7 +31,7 @@ pub struct Bound<'a> {
 }
 
 impl<'a> Bound<'a> {
-    pub fn new(region: &'a Region, parents: &[Placed], call_time: f64) -> Self {
+    pub fn new(region: &'a Region, parents: &[Placed], decay: f64, call_time: f64) -> Self {
         let mut reaches: Vec<f64> = parents.iter().map(|parent| parent.reach).collect();
         let outside = (FRINGE * reaches.len() as f64).ceil() as usize;
         let mut edge = [0.5; 2];
@@ -48,7 +47,7 @@ impl<'a> Bound<'a> {
         // However slow the function, a bound almost wholly outside the cube must be given up.
         let proposal_time = 25.0 + 5.0 * region.dimension() as f64 + 0.25 * region.locate_time();
         let proposal_time = proposal_time.max(1e-3 * call_time);
-        Self { region, edge, cumulative: cumulative.collect(), proposal_time, call_time }
+        Self { region, edge, decay, cumulative: cumulative.collect(), proposal_time, call_time }
     }
 
     /// A quantile of the reaches of the *other* parents, so that no chain shapes its own proposal.
@@ -81,7 +80,8 @@ impl<'a> Bound<'a> {
 
     /// The Metropolis–Hastings step from `parent` to a drawn `candidate`.
     pub fn step(&self, core: f64, parent: &Placed, candidate: Placed, rng: &mut Stream) -> Placed {
-        let log_ratio = log_density(core, parent.reach) - log_density(core, candidate.reach);
+        let log_ratio =
+            self.log_density(core, parent.reach) - self.log_density(core, candidate.reach);
         if accepts(log_ratio, rng) { candidate } else { parent.clone() }
     }
 
@@ -92,16 +92,16 @@ impl<'a> Bound<'a> {
             // It is quicker to thin out the cube.
             scratch.trial.fill_with(|| uniform(rng));
             let reach = region.trial_reach(scratch);
-            return accepts(log_density(core, reach), rng).then_some(reach);
+            return accepts(self.log_density(core, reach), rng).then_some(reach);
         }
         let share = uniform(rng);
         let chosen = self.cumulative.partition_point(|&sum| sum < share);
         let chosen = chosen.min(self.cumulative.len() - 1);
-        let quantile = uniform(rng);
-        let reach = if quantile < CORE_SHARE {
-            core + (quantile / CORE_SHARE).ln()
+        let (quantile, core_share) = (uniform(rng), 1.0 - 1.0 / self.decay);
+        let reach = if quantile < core_share {
+            core + (quantile / core_share).ln()
         } else {
-            core + ((1.0 - quantile) / (1.0 - CORE_SHARE)).ln() / (1.0 - DECAY)
+            core + ((1.0 - quantile) / (1.0 - core_share)).ln() / (1.0 - self.decay)
         };
         let Scratch { shaped, ball, trial } = scratch;
         ball.fill_with(|| normal(rng));
@@ -116,10 +116,10 @@ impl<'a> Bound<'a> {
         region.free.iter().for_each(|&index| trial[index] = uniform(rng));
         Some(reach)
     }
-}
 
-fn log_density(core: f64, reach: f64) -> f64 {
-    -DECAY * (reach - core).max(0.0)
+    fn log_density(&self, core: f64, reach: f64) -> f64 {
+        -self.decay * (reach - core).max(0.0)
+    }
 }
 
 pub fn accepts(log_probability: f64, rng: &mut Stream) -> bool {

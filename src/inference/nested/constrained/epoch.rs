@@ -65,10 +65,15 @@ impl Epoch {
     }
 
     /// Readies the epoch for another batch of `count`, unless it is better replaced. That is so
-    /// once a batch is expected to take longer than the mean so far, fit included.
-    pub fn renewed(mut self, threshold: f64, count: usize, rng: &mut Stream) -> Option<Self> {
-        const SLOWING: f64 = 1.2;
-        if threshold < self.threshold || SLOWING * self.last_time * self.batches > self.total_time {
+    /// once `ageing` times the last batch is longer than the mean so far, fit included.
+    pub fn renewed(
+        mut self,
+        threshold: f64,
+        count: usize,
+        ageing: f64,
+        rng: &mut Stream,
+    ) -> Option<Self> {
+        if threshold < self.threshold || ageing * self.last_time * self.batches > self.total_time {
             return None;
         }
         self.parents.retain(|parent| parent.point.value > threshold);

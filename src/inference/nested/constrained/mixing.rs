@@ -11,7 +11,7 @@ const FIRST_SWEEPS: f64 = 4.0;
 const FEWEST_SWEEPS: f64 = 2.0;
 const MOST_SWEEPS: f64 = 200.0;
 const WALKS_PER_MEASUREMENT: usize = 200;
-const TARGET: f64 = 0.4;
+const TARGET: f64 = 0.3;
 /// Above this at the longest length, the variance of ln Z may be doubled or worse.
 const TOO_HIGH: f64 = 0.65;
 /// A brief failure, as when a mode dies out, does no harm.

@@ -8,6 +8,7 @@
 //! long enough to forget the parent (`mixing.rs`).
 
 mod bound;
+mod caution;
 mod chart;
 mod ellipsoid;
 mod epoch;
@@ -20,6 +21,7 @@ mod walk;
 mod workers;
 
 use self::bound::Bound;
+use self::caution::Caution;
 use self::chart::Constraint;
 use self::epoch::{Epoch, Placed};
 use self::mixing::Mixing;
@@ -31,8 +33,6 @@ use crate::Result;
 use crate::error::invalid;
 use crate::math::random::{Stream, uniform};
 use crate::monitor::Monitor;
-
-const FRINGE_SWEEPS: usize = 2;
 
 /// A position in the cube, and the function's value there.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,6 +57,7 @@ pub struct Sampler<'a> {
     workers: Workers<'a>,
     epoch: Option<Epoch>,
     mixing: Mixing,
+    caution: Caution,
     /// Nanoseconds spent on the bound and points got from it, with older batches discounted.
     bound_time: f64,
     bound_points: f64,
@@ -71,6 +72,7 @@ impl<'a> Sampler<'a> {
             workers: Workers::new(function, seed, monitor),
             epoch: None,
             mixing: Mixing::new(function.dimension()),
+            caution: Caution::new(function.dimension()),
             bound_time: 0.0,
             bound_points: 0.0,
         }
@@ -144,17 +146,20 @@ impl<'a> Sampler<'a> {
         }
         let rng = &mut self.workers.next_stream();
         let slack: f64 = if self.is_cheap() { 3.0 } else { 1.5 };
-        let mut epoch = (self.epoch.take().and_then(|epoch| epoch.renewed(threshold, count, rng)))
-            .unwrap_or_else(|| {
-                Epoch::new(&self.periodic, (live, dead), count, log_volume + slack.ln(), rng)
-            });
+        let mut epoch = (self
+            .epoch
+            .take()
+            .and_then(|epoch| epoch.renewed(threshold, count, self.caution.ageing(), rng)))
+        .unwrap_or_else(|| {
+            Epoch::new(&self.periodic, (live, dead), count, log_volume + slack.ln(), rng)
+        });
 
         let walk = Walk { region: &epoch.region, chart: &epoch.chart, frames: &epoch.frames };
         let sweeps = self.mixing.sweeps();
         let walk_time = sweeps as f64 * walk.sweep_time(self.cost);
         let (allowance, time) = self.allowance(walk_time);
-        let bound = Bound::new(&epoch.region, &epoch.parents, self.cost);
-        let plan = Plan { bound, allowance, walk, sweeps };
+        let bound = Bound::new(&epoch.region, &epoch.parents, self.caution.decay(), self.cost);
+        let plan = Plan { bound, allowance, walk, sweeps, fringe_sweeps: self.caution.sweeps() };
         let (groups, outcome) =
             self.workers.share(count, time, |items, probe, rng, births: &mut Vec<Birth>| {
                 let constraint = &mut Constraint::new(probe, &epoch.chart, threshold);
@@ -172,6 +177,9 @@ impl<'a> Sampler<'a> {
             .filter_map(|(parent, birth)| Some((&parent.point, birth.halfway.as_ref()?)))
             .collect();
         self.mixing.observe(&walks);
+        let fringe =
+            epoch.parents.iter().filter(|parent| parent.reach > plan.bound.core_for(parent));
+        self.caution.observe(fringe.map(|parent| &parent.point), live);
         let bound_time: f64 = births().map(|birth| birth.bound_time).sum();
         self.bound_time = 0.5 * self.bound_time + bound_time;
         self.bound_points = 0.5 * self.bound_points + (births().count() - walks.len()) as f64;
@@ -204,6 +212,7 @@ struct Plan<'a> {
     allowance: f64,
     walk: Walk<'a>,
     sweeps: usize,
+    fringe_sweeps: usize,
 }
 
 /// One chain's result, and what it shows about the two methods.
@@ -236,7 +245,7 @@ impl Plan<'_> {
             }
             // The step may have stuck here, so stir the fringe within itself.
             point = child.point;
-            walk.run(&mut point, 0..FRINGE_SWEEPS, Some(core), constraint, scratch, rng)?;
+            walk.run(&mut point, 0..self.fringe_sweeps, Some(core), constraint, scratch, rng)?;
         } else {
             point = parent.point.clone();
             walk.run(&mut point, 0..sweeps / 2, None, constraint, scratch, rng)?;
