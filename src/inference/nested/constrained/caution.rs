@@ -7,41 +7,45 @@
 
 use super::Point;
 
-/// Mean ranks of the fringe, from 0 to 1, that call for no care and for all of it. Round contours
-/// give about 0.1, and funnels 0.5 or more.
-const HARMLESS: f64 = 0.27;
-const HARMFUL: f64 = 0.42;
+/// The rise in mean rank over which care goes from none to all.
+const RAMP: f64 = 0.12;
 /// The number of points that the mean remembers.
 const MEMORY: f64 = 30.0;
 
+#[derive(Clone, Copy)]
 pub struct Caution {
-    dimension: usize,
+    /// Of the fringe among the live points, from 0 to 1. Round contours give about 0.1, and
+    /// funnels 0.5 or more.
     mean_rank: f64,
+    harmless_rank: f64,
 }
 
 impl Caution {
     pub fn new(dimension: usize) -> Self {
-        Self { dimension, mean_rank: HARMLESS }
+        // Found by trial on funnels. In few dimensions the ellipsoids follow a neck more closely.
+        let harmless_rank = 0.2 + 0.55 / dimension.max(1) as f64;
+        Self { mean_rank: harmless_rank, harmless_rank }
     }
 
     pub fn observe<'a>(&mut self, fringe: impl Iterator<Item = &'a Point>, live: &[Point]) {
-        if self.weight() == 0.0 {
-            return;
-        }
         for point in fringe {
             let below = live.iter().filter(|other| other.value < point.value).count();
             self.mean_rank += (below as f64 / live.len() as f64 - self.mean_rank) / MEMORY;
         }
     }
 
-    /// In a plane the ellipsoids follow a neck closely enough without help.
-    fn weight(&self) -> f64 {
-        (self.dimension.saturating_sub(2) as f64 / 2.0).min(1.0)
+    fn level(&self) -> f64 {
+        ((self.mean_rank - self.harmless_rank) / RAMP).clamp(0.0, 1.0)
     }
 
     fn between(&self, relaxed: f64, careful: f64) -> f64 {
-        let level = ((self.mean_rank - HARMLESS) / (HARMFUL - HARMLESS)).clamp(0.0, 1.0);
-        relaxed + (careful - relaxed) * level * self.weight()
+        relaxed + (careful - relaxed) * self.level()
+    }
+
+    /// The chance that a draw from the bound is followed by a short walk, which can carry a point
+    /// from the core to the fringe.
+    pub fn walk_chance(&self) -> f64 {
+        self.level().powi(2)
     }
 
     /// The power at which the bound's density falls in the fringe.

@@ -159,7 +159,8 @@ impl<'a> Sampler<'a> {
         let walk_time = sweeps as f64 * walk.sweep_time(self.cost);
         let (allowance, time) = self.allowance(walk_time);
         let bound = Bound::new(&epoch.region, &epoch.parents, self.caution.decay(), self.cost);
-        let plan = Plan { bound, allowance, walk, sweeps, fringe_sweeps: self.caution.sweeps() };
+        let time = time + self.caution.walk_chance() * 2.0 * walk.sweep_time(self.cost);
+        let plan = Plan { bound, allowance, walk, sweeps, caution: self.caution };
         let (groups, outcome) =
             self.workers.share(count, time, |items, probe, rng, births: &mut Vec<Birth>| {
                 let constraint = &mut Constraint::new(probe, &epoch.chart, threshold);
@@ -177,6 +178,7 @@ impl<'a> Sampler<'a> {
             .filter_map(|(parent, birth)| Some((&parent.point, birth.halfway.as_ref()?)))
             .collect();
         self.mixing.observe(&walks);
+
         let fringe =
             epoch.parents.iter().filter(|parent| parent.reach > plan.bound.core_for(parent));
         self.caution.observe(fringe.map(|parent| &parent.point), live);
@@ -212,7 +214,7 @@ struct Plan<'a> {
     allowance: f64,
     walk: Walk<'a>,
     sweeps: usize,
-    fringe_sweeps: usize,
+    caution: Caution,
 }
 
 /// One chain's result, and what it shows about the two methods.
@@ -233,19 +235,26 @@ impl Plan<'_> {
         scratch: &mut Scratch,
         rng: &mut Stream,
     ) -> Result<Birth> {
-        let Self { bound, walk, sweeps, .. } = self;
+        let Self { bound, walk, sweeps, caution, .. } = self;
         let core = bound.core_for(parent);
         let (candidate, bound_time) = bound.draw(core, self.allowance, constraint, scratch, rng)?;
         let mut halfway = None;
         let mut point;
         if let Some(candidate) = candidate {
             let child = bound.step(core, parent, candidate, rng);
-            if child.reach <= core {
+            let (is_in_fringe, walks_on) =
+                (child.reach > core, uniform(rng) < caution.walk_chance());
+            if !is_in_fringe && !walks_on {
                 return Ok(Birth { child, bound_time, halfway });
             }
-            // The step may have stuck here, so stir the fringe within itself.
             point = child.point;
-            walk.run(&mut point, 0..self.fringe_sweeps, Some(core), constraint, scratch, rng)?;
+            if is_in_fringe {
+                // The step may have stuck here, so stir the fringe within itself.
+                walk.run(&mut point, 0..caution.sweeps(), Some(core), constraint, scratch, rng)?;
+            }
+            if walks_on {
+                walk.run(&mut point, 0..2, None, constraint, scratch, rng)?;
+            }
         } else {
             point = parent.point.clone();
             walk.run(&mut point, 0..sweeps / 2, None, constraint, scratch, rng)?;
