@@ -130,23 +130,30 @@ impl Descent<'_> {
     fn scatter(&mut self, count: usize) -> Result<()> {
         let mut born = Vec::new();
         let outcome = self.sampler.scatter(count, &mut born, &mut self.record.zeros);
+        self.record.hits += born.len() as u64;
         self.admit(born);
         outcome
     }
 
-    fn add(&mut self, count: usize, dead: &[Point]) -> Result<()> {
-        let mut born = Vec::new();
+    /// Draws in instalments, so that a small population grows before its points are used again.
+    fn add(&mut self, mut count: usize, dead: &[Point]) -> Result<()> {
         let contour = Contour { threshold: self.threshold, log_volume: self.log_volume };
-        let outcome = self.sampler.draw(contour, &self.live, dead, count, &mut born);
-        born.sort_unstable_by(|a, b| a.value.total_cmp(&b.value));
-        let survivors: Vec<f64> = self.live.iter().map(|point| point.value).collect();
-        self.record.insertion.observe(&survivors, born.iter().map(|point| point.value));
-        self.admit(born);
-        outcome
+        while count > 0 {
+            let instalment = count.min(self.live.len().div_ceil(3));
+            count -= instalment;
+            let mut born = Vec::new();
+            let outcome = self.sampler.draw(contour, &self.live, dead, instalment, &mut born);
+            self.record.insertion.observe(&self.live, &born);
+            self.admit(born);
+            outcome?;
+        }
+        Ok(())
     }
 
-    fn admit(&mut self, born: Vec<Point>) {
+    fn admit(&mut self, mut born: Vec<Point>) {
         self.record.births.extend(std::iter::repeat_n(self.threshold, born.len()));
+        // The second sort then has only two runs to merge.
+        born.sort_unstable_by(|a, b| a.value.total_cmp(&b.value));
         self.live.extend(born);
         self.live.sort_by(|a, b| a.value.total_cmp(&b.value));
     }
@@ -177,8 +184,8 @@ impl Descent<'_> {
                     (false, false) if survivors >= self.full / 10 => 8,
                     (false, _) => 256,
                 };
-            let is_tied = survivors + 1 < count;
-            if 2 * survivors >= self.full.min(count) || count >= limit || !is_tied {
+
+            if 2 * survivors >= self.full.min(count) || count >= limit {
                 return Ok(());
             }
             let extra = count.min(limit - count);

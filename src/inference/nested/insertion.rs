@@ -2,6 +2,8 @@
 //! (Fowlie, Handley and Su 2020, MNRAS 497, 5256), here as a Mann–Whitney sum over batches
 //! (Buchner 2023, Statistics Surveys 17, 169).
 
+use super::constrained::Point;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct InsertionTest {
     excess: f64,
@@ -13,16 +15,17 @@ impl InsertionTest {
     const ALARM: f64 = 4.5;
 
     /// Ranks a batch among the `survivors`, which are in rising order. A tie counts as half.
-    pub fn observe(&mut self, survivors: &[f64], newcomers: impl Iterator<Item = f64>) {
-        let old = survivors.len() as f64;
-        let mut new = 0.0;
-        for value in newcomers {
-            let below = survivors.partition_point(|&other| other < value);
-            let is_tied = survivors.get(below) == Some(&value);
-            let not_above =
-                if is_tied { survivors.partition_point(|&other| other <= value) } else { below };
-            self.excess += 0.5 * ((below + not_above) as f64 - old);
-            new += 1.0;
+    pub fn observe(&mut self, survivors: &[Point], newcomers: &[Point]) {
+        let (old, new) = (survivors.len() as f64, newcomers.len() as f64);
+        for &Point { value, .. } in newcomers {
+            let below = survivors.partition_point(|other| other.value < value);
+            let tied = match &survivors[below..] {
+                rest @ [next, ..] if next.value == value => {
+                    rest.partition_point(|other| other.value == value)
+                }
+                _ => 0,
+            };
+            self.excess += below as f64 + 0.5 * (tied as f64 - old);
         }
         self.variance += old * new * (old + new + 1.0) / 12.0;
     }
@@ -54,10 +57,12 @@ mod tests {
     fn test_of(distort: fn(f64) -> f64, round: fn(f64) -> f64) -> InsertionTest {
         let mut rng = stream(1, 0);
         let mut test = InsertionTest::default();
+        let point = |value: f64| Point { position: Vec::new(), value: round(value) };
         for _ in 0..100 {
-            let mut survivors: Vec<f64> = (0..400).map(|_| round(uniform(&mut rng))).collect();
-            survivors.sort_by(f64::total_cmp);
-            test.observe(&survivors, (0..100).map(|_| round(distort(uniform(&mut rng)))));
+            let mut survivors: Vec<_> = (0..400).map(|_| point(uniform(&mut rng))).collect();
+            survivors.sort_by(|a, b| a.value.total_cmp(&b.value));
+            let newcomers: Vec<_> = (0..100).map(|_| point(distort(uniform(&mut rng)))).collect();
+            test.observe(&survivors, &newcomers);
         }
         test
     }

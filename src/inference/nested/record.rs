@@ -15,7 +15,8 @@ pub(super) struct Record {
     pub points: Vec<Point>,
     /// The threshold above which each point was drawn, in any order.
     pub births: Vec<f64>,
-    /// How many draws from the whole cube had zero likelihood.
+    /// How many draws from the whole cube had a likelihood above zero, and how many did not.
+    pub hits: u64,
     pub zeros: u64,
     pub calls: u64,
     pub finished: bool,
@@ -41,7 +42,7 @@ impl Run {
         record.births.sort_by(f64::total_cmp);
         let (points, log_likelihoods): (Vec<_>, Vec<_>) =
             points.into_iter().map(|point| (point.position, point.value)).unzip();
-        let integral = Integral::new(&log_likelihoods, &record.births, record.zeros);
+        let integral = Integral::new(&log_likelihoods, &record);
         Self { points, log_likelihoods, integral, record }
     }
 
@@ -53,6 +54,7 @@ impl Run {
             let points = points.into_iter().zip(log_likelihoods);
             all.points.extend(points.map(|(position, value)| Point { position, value }));
             all.births.extend(record.births);
+            all.hits += record.hits;
             all.zeros += record.zeros;
             all.calls += record.calls;
             all.finished &= record.finished;
@@ -134,15 +136,14 @@ struct Level {
 }
 
 impl Integral {
-    /// Both slices are in rising order.
-    fn new(values: &[f64], births: &[f64], zeros: u64) -> Self {
+    /// The values and the births are in rising order.
+    fn new(values: &[f64], record: &Record) -> Self {
         let Some(&peak) = values.last() else {
             let (log_evidence, error) = (f64::NEG_INFINITY, f64::INFINITY);
             return Self { log_weights: Vec::new(), log_evidence, error, information: 0.0 };
         };
-        let first = births.partition_point(|&birth| birth == f64::NEG_INFINITY) as u64;
-        let (fall, mut variance) = shrinkage(first + zeros, zeros);
-        let levels = levels(values, births, -fall);
+        let (fall, mut variance) = shrinkage(record.hits + record.zeros, record.zeros);
+        let levels = levels(values, &record.births, -fall);
 
         // Likelihoods are taken relative to the peak, lest a huge ln L swallow the volumes.
         let log_mass = |level: &Level| level.value - peak + level.log_share;

@@ -28,7 +28,7 @@ impl Caution {
     }
 
     pub fn observe<'a>(&mut self, fringe: impl Iterator<Item = &'a Point>, live: &[Point]) {
-        for point in fringe {
+        for point in fringe.take(MEMORY as usize) {
             let below = live.iter().filter(|other| other.value < point.value).count();
             self.mean_rank += (below as f64 / live.len() as f64 - self.mean_rank) / MEMORY;
         }

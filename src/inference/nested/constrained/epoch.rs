@@ -10,6 +10,9 @@ use super::region::Region;
 use super::walk::Frames;
 use crate::math::random::Stream;
 
+/// More would slow the fit and hardly improve it.
+const MOST_GUIDES: usize = 4000;
+
 /// A point in the chart's coordinates, with its [`Region::reach`].
 #[derive(Clone)]
 pub struct Placed {
@@ -45,6 +48,7 @@ impl Epoch {
         if 2 * dead.len() <= live.len() {
             guides.extend(dead);
         }
+        guides.truncate(MOST_GUIDES);
         let chart = Chart::new(periodic, &guides);
         let region = Region::fit(chart.matrix(&guides), log_enough);
         let scratch = &mut region.scratch();
