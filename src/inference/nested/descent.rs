@@ -8,9 +8,6 @@ use crate::monitor::Monitor;
 use crate::{Error, Result};
 
 const LIVE_RANGE: std::ops::RangeInclusive<usize> = 10..=1_000_000;
-/// The run ends when the live points could add at most this share to the evidence. They are
-/// counted in any case, so going on would only guard against an unseen peak.
-const TOLERANCE: f64 = 0.1;
 const PROGRESS_STEPS: u64 = 1000;
 
 /// Runs nested sampling on rayon's current pool. The result does not depend on the pool's size.
@@ -211,10 +208,18 @@ impl Descent<'_> {
         dead
     }
 
+    /// The run ends when the live points could add at most this share to the evidence. They are
+    /// counted in any case, so going on only guards against an unseen peak, which in more dimensions
+    /// hides in less volume.
+    fn tolerance(&self) -> f64 {
+        let least = if self.sampler.is_cheap() { 0.01 } else { 0.1 };
+        (0.6 / (self.dimension as f64).powi(2)).clamp(least, 0.15)
+    }
+
     /// The log of the most evidence that the live points could hold, over the amount at which to stop.
     fn log_excess(&self) -> f64 {
         let peak = self.live[self.live.len() - 1].value;
-        (peak - self.log_evidence) + self.log_volume - TOLERANCE.ln()
+        (peak - self.log_evidence) + self.log_volume - self.tolerance().ln()
     }
 
     /// A guess at the share of the work that is done, as if the peak were normal.
