@@ -44,8 +44,11 @@ impl<'a> Bound<'a> {
             *sum += (ellipsoid.log_volume - region.log_volume).exp();
             Some(*sum)
         });
+        // One ellipsoid places the proposal, and some of the others check it.
+        let geometry_time =
+            region.locate_time() * (0.2 + 1.5 / region.ellipsoids.len().max(1) as f64);
+        let proposal_time = 25.0 + 5.0 * region.dimension() as f64 + geometry_time;
         // However slow the function, a bound almost wholly outside the cube must be given up.
-        let proposal_time = 25.0 + 5.0 * region.dimension() as f64 + 0.25 * region.locate_time();
         let proposal_time = proposal_time.max(1e-3 * call_time);
         Self { region, edge, decay, cumulative: cumulative.collect(), proposal_time, call_time }
     }

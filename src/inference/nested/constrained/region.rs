@@ -95,7 +95,7 @@ impl Region {
     /// Rough nanoseconds for a fit like this one to `count` points.
     pub fn fit_time(&self, count: usize) -> f64 {
         let (size, leaves) = (self.dimension() as f64, self.ellipsoids.len().max(1) as f64);
-        count as f64 * size * (10.0 + 0.3 * size) * (2.0 + leaves.log2()) + 4000.0 * leaves
+        count as f64 * size * (6.0 + 0.2 * size) * (2.0 + leaves.log2()) + 2000.0 * leaves
     }
 
     /// Rough nanoseconds for [`Self::locate`].
