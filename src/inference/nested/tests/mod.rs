@@ -1,4 +1,6 @@
-use std::f64::consts::{PI, TAU};
+mod reference;
+
+use std::f64::consts::TAU;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::*;
@@ -105,14 +107,6 @@ fn one_dimension_gives_the_evidence_moments_and_information() {
     let merged = Run::merge(runs);
     let information = normal(0.0, 0.0, 0.01) - 0.5;
     assert!((merged.information() - information).abs() < 4.0 * merged.log_evidence_error());
-}
-
-#[test]
-fn a_lattice_of_modes_cut_by_the_faces() {
-    let eggbox = |u: &[f64]| (2.0 + (5.0 * PI * u[0]).cos() * (5.0 * PI * u[1]).cos()).powi(5);
-    let runs = calibrated(&problem(2, eggbox), 235.85594, 500, 40);
-    // The corner holds a quarter of a mode, of twelve and a half in all.
-    assert_mean(&runs, 0.02, 0.01, |u| f64::from(u[0] < 0.1 && u[1] < 0.1));
 }
 
 #[test]
