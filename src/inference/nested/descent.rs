@@ -33,6 +33,7 @@ pub fn run(
         threshold: f64::NEG_INFINITY,
         log_volume: 0.0,
         log_evidence: f64::NEG_INFINITY,
+        mean_value: 0.0,
         record: Record::default(),
     };
     let error = descent.descend(monitor).err();
@@ -55,6 +56,8 @@ struct Descent<'a> {
     /// Running estimates that only decide when to stop.
     log_volume: f64,
     log_evidence: f64,
+    /// The posterior mean of ln L.
+    mean_value: f64,
     record: Record,
 }
 
@@ -199,27 +202,36 @@ impl Descent<'_> {
         let dead: Vec<Point> = self.live.drain(..count).collect();
         self.threshold = dead[count - 1].value;
         let (fall, _) = shrinkage(alive, count as u64);
-        let sum: f64 = dead.iter().map(|point| (point.value - self.threshold).exp()).sum();
+        let weight = |point: &Point| (point.value - self.threshold).exp();
+        let sum: f64 = dead.iter().map(weight).sum();
+        let batch_mean: f64 = dead.iter().map(|point| weight(point) / sum * point.value).sum();
         let share = -(-fall).exp_m1() * sum / count as f64;
         let gain = self.threshold + self.log_volume + share.ln();
+        let batch_weight = 1.0 / (1.0 + (self.log_evidence - gain).exp());
+        self.mean_value = (1.0 - batch_weight) * self.mean_value + batch_weight * batch_mean;
         self.log_evidence =
             gain.max(self.log_evidence) + (-(gain - self.log_evidence).abs()).exp().ln_1p();
         self.log_volume -= fall;
         dead
     }
 
-    /// The run ends when the live points could add at most this share to the evidence. They are
-    /// counted in any case, so going on only guards against an unseen peak, which in more dimensions
-    /// hides in less volume.
-    fn tolerance(&self) -> f64 {
-        let least = if self.sampler.is_cheap() { 0.01 } else { 0.1 };
-        (0.6 / (self.dimension as f64).powi(2)).clamp(least, 0.15)
+    /// The run ends when the live points could add at most this ln share to the evidence. They are
+    /// counted in any case, so going on only guards against a narrow peak on top of a broad one
+    /// (Skilling 2006). Cheap calls buy a further e-fold in each direction that the data constrain.
+    fn log_tolerance(&self, peak: f64) -> f64 {
+        const LOOSEST: f64 = 0.1;
+        if !self.sampler.is_cheap() {
+            return LOOSEST.ln();
+        }
+        // The mean of ln L is half a unit below the peak for each such direction, if it is normal.
+        let directions = (2.0 * (peak - self.mean_value)).min(self.dimension as f64);
+        LOOSEST.ln().min(-directions)
     }
 
     /// The log of the most evidence that the live points could hold, over the amount at which to stop.
     fn log_excess(&self) -> f64 {
         let peak = self.live[self.live.len() - 1].value;
-        (peak - self.log_evidence) + self.log_volume - self.tolerance().ln()
+        (peak - self.log_evidence) + self.log_volume - self.log_tolerance(peak)
     }
 
     /// A guess at the share of the work that is done, as if the peak were normal.

@@ -137,6 +137,14 @@ fn a_funnel_is_followed_into_its_neck() {
     assert_mean(&runs, 0.1587, 0.04, |u| f64::from(u[0] < 0.475));
 }
 
+/// Half the evidence lies in a spike that only shows once the broad peak is all but used up.
+#[test]
+fn a_spike_on_a_broad_peak_is_found() {
+    let spiked = |u: &[f64]| log_add(blob(u, 0.5, 0.1), blob(u, 0.5, 0.01));
+    let runs = calibrated(&problem(10, spiked), 2_f64.ln(), 500, 20);
+    assert_mean(&runs, 0.5, 0.1, |u| f64::from(blob(u, 0.5, 0.01) > blob(u, 0.5, 0.1)));
+}
+
 #[test]
 fn forty_correlated_dimensions() {
     let chain = |u: &[f64]| {
