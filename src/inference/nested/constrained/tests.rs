@@ -49,6 +49,33 @@ fn draws_are_uniform_with_no_hint_of_the_volume() {
     assert!(sampler.calls() < 3 * 5000);
 }
 
+/// As a look-alike prior needs: levels that move from the median to the foot of a function.
+#[test]
+fn halving_downwards_measures_volumes() {
+    const HALF: usize = 1000;
+    const LEVELS: usize = 20;
+    let (function, monitor) = (problem(5, |u| -u.iter().sum::<f64>()), Monitor::default());
+    let mut sampler = Sampler::new(&function, 0, &monitor);
+    let mut live = Vec::new();
+    sampler.scatter(2 * HALF, &mut live, &mut 0).unwrap();
+    let mut contour = Contour { threshold: f64::NEG_INFINITY, log_volume: 0.0 };
+    for _ in 0..LEVELS {
+        live.sort_by(|a, b| a.value.total_cmp(&b.value));
+        contour.threshold = live.drain(..HALF).next_back().unwrap().value;
+        contour.log_volume -= 2_f64.ln();
+        for _ in 0..4 {
+            let mut born = Vec::new();
+            sampler.draw(contour, &live, &[], HALF / 4, &mut born).unwrap();
+            live.extend(born);
+        }
+    }
+    // The corner where five coordinates sum to less than s ≤ 1 has volume s⁵/5!.
+    let exact = 5.0 * (-contour.threshold).ln() - 120_f64.ln();
+    let error = (LEVELS as f64 / (2 * HALF) as f64).sqrt();
+    assert!((contour.log_volume - exact).abs() < 4.0 * error, "{exact}");
+    assert_eq!(sampler.doubt(), None);
+}
+
 #[test]
 fn unfit_live_points_are_refused() {
     let (function, monitor) = (problem(2, squares), Monitor::default());
