@@ -34,7 +34,7 @@ pub fn run(
         log_volume: 0.0,
         log_evidence: f64::NEG_INFINITY,
         mean_value: 0.0,
-        record: Record::default(),
+        record: Record { seeds: vec![settings.seed], ..Record::default() },
     };
     let error = descent.descend(monitor).err();
     let Descent { sampler, live, mut record, .. } = descent;

@@ -19,6 +19,7 @@ pub(super) struct Record {
     pub hits: u64,
     pub zeros: u64,
     pub calls: u64,
+    pub seeds: Vec<u64>,
     pub finished: bool,
     pub insertion: InsertionTest,
     pub doubts: Vec<String>,
@@ -57,9 +58,18 @@ impl Run {
             all.hits += record.hits;
             all.zeros += record.zeros;
             all.calls += record.calls;
+            all.seeds.extend(record.seeds);
             all.finished &= record.finished;
             all.insertion.absorb(record.insertion);
             all.doubts.extend(record.doubts);
+        }
+        all.seeds.sort_unstable();
+        if all.seeds.windows(2).any(|pair| pair[0] == pair[1]) {
+            all.doubts.push(
+                "Runs with the same seed were merged. They are not independent, so the evidence \
+                 and its error are wrong. Give each run its own seed."
+                    .into(),
+            );
         }
         all.doubts.sort();
         all.doubts.dedup();
@@ -112,7 +122,21 @@ impl Run {
                 .to_owned()
         });
         let noted = self.record.doubts.iter().cloned();
-        unfinished.into_iter().chain(noted).chain(self.record.insertion.doubt()).collect()
+        let found = self.flatness_doubt().into_iter().chain(self.record.insertion.doubt());
+        unfinished.into_iter().chain(noted).chain(found).collect()
+    }
+
+    /// A run that saw only one value reports an error of zero, whatever peak it may have missed.
+    fn flatness_doubt(&self) -> Option<String> {
+        let (lowest, highest) = self.log_likelihoods.first().zip(self.log_likelihoods.last())?;
+        let has_room = !self.points[0].is_empty();
+        (self.finished() && has_room && self.record.zeros == 0 && lowest == highest).then(|| {
+            format!(
+                "The log-likelihood was {lowest:?} at all {} points drawn from the prior. Unless \
+                 it is constant, the posterior was missed. Narrow the prior, or use more live points.",
+                self.points.len()
+            )
+        })
     }
 }
 

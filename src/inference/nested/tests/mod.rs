@@ -187,11 +187,22 @@ fn a_mode_across_the_seam_is_one_mode() {
 #[test]
 fn a_constant_is_exact_at_once() {
     for dimension in [0, 1, 7] {
-        let run = trusted(&problem(dimension, |_| -3.25), 500, 1);
+        let (run, error) = attempt(&problem(dimension, |_| -3.25), 500, 1);
+        assert!(error.is_none() && run.finished());
+        assert_eq!(run.doubts().len(), usize::from(dimension > 0));
         assert!((run.log_evidence() + 3.25).abs() < 1e-12);
         assert!(run.log_evidence_error() < 1e-12 && run.information() < 1e-12);
         assert!(run.log_weights().iter().all(|&weight| weight == run.log_weights()[0]));
         assert!(run.calls() < 5000);
+    }
+}
+
+#[test]
+fn a_peak_missed_on_a_floor_is_doubted() {
+    for floor in [0.0, -1e3, -1e300] {
+        let needle = |u: &[f64]| Some(blob(u, 0.3, 1e-5)).filter(|&x| x > 0.0).unwrap_or(floor);
+        let (run, _) = attempt(&problem(4, needle), 50, 0);
+        assert!(run.doubts()[0].contains("posterior was missed"));
     }
 }
 
@@ -270,7 +281,7 @@ fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
 
 #[test]
 fn results_do_not_depend_on_the_threads() {
-    for cost in [3e3, 1e6] {
+    for cost in [50.0, 3e3, 1e6] {
         let dear = Problem { cost, ..problem(3, |u| blob(u, 0.5, 0.05)) };
         let one = on_threads(1, || trusted(&dear, 200, 5));
         let three = on_threads(3, || trusted(&dear, 200, 5));
@@ -318,6 +329,8 @@ fn merging_adds_live_points() {
     assert_eq!(merged.calls(), runs.iter().map(Run::calls).sum::<u64>());
     assert!(merged.finished() && merged.log_likelihoods().is_sorted());
     assert!((merged.log_evidence_error() / runs[0].log_evidence_error() - 0.5).abs() < 0.05);
+    assert_eq!(merged.doubts(), Vec::<String>::new());
+    assert!(Run::merge(vec![merged.clone(), runs[2].clone()]).doubts()[0].contains("same seed"));
     let failed = attempt(&peak, 0, 0).0;
     assert!(!Run::merge(vec![merged, failed]).finished() && !Run::merge(Vec::new()).finished());
 }
