@@ -18,13 +18,17 @@ pub struct Caution {
     /// funnels 0.5 or more.
     mean_rank: f64,
     harmless_rank: f64,
+    fewest_sweeps: f64,
 }
 
 impl Caution {
-    pub fn new(dimension: usize) -> Self {
+    pub fn new(dimension: usize, is_cheap: bool) -> Self {
         // Found by trial on funnels. In few dimensions the ellipsoids follow a neck more closely.
         let harmless_rank = 0.2 + 0.55 / dimension.max(1) as f64;
-        Self { mean_rank: harmless_rank, harmless_rank }
+        // Copies left near their parents in skewed tails raise ln Z by a fraction of its error, so
+        // cheap calls are spent on stirring them. Two dimensions show no such bias.
+        let fewest_sweeps = if is_cheap { dimension.clamp(2, 10) as f64 } else { 2.0 };
+        Self { mean_rank: harmless_rank, harmless_rank, fewest_sweeps }
     }
 
     pub fn observe<'a>(&mut self, fringe: impl Iterator<Item = &'a Point>, live: &[Point]) {
@@ -55,7 +59,7 @@ impl Caution {
 
     /// The length of the walk that stirs a point in the fringe.
     pub fn sweeps(&self) -> usize {
-        self.between(2.0, 20.0).round() as usize
+        self.between(self.fewest_sweeps, 20.0).round() as usize
     }
 
     /// How much worse than the last batch the next is assumed to be, if the outline is not renewed.

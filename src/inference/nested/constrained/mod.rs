@@ -34,6 +34,9 @@ use crate::error::invalid;
 use crate::math::random::{Stream, uniform};
 use crate::monitor::Monitor;
 
+/// Nanoseconds for a call, below which calls are spent freely.
+const CHEAP: f64 = 1e4;
+
 /// A position in the cube, and the function's value there.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Point {
@@ -66,13 +69,14 @@ pub struct Sampler<'a> {
 impl<'a> Sampler<'a> {
     pub fn new(function: &'a dyn Likelihood, seed: u64, monitor: &'a Monitor) -> Self {
         let cost = function.cost();
+        let cost = if cost.is_nan() { 1.0 } else { cost.clamp(1.0, 1e12) };
         Self {
             periodic: (0..function.dimension()).map(|index| function.is_periodic(index)).collect(),
-            cost: if cost.is_nan() { 1.0 } else { cost.clamp(1.0, 1e12) },
+            cost,
             workers: Workers::new(function, seed, monitor),
             epoch: None,
             mixing: Mixing::new(function.dimension()),
-            caution: Caution::new(function.dimension()),
+            caution: Caution::new(function.dimension(), cost < CHEAP),
             bound_time: 0.0,
             bound_points: 0.0,
         }
@@ -84,7 +88,7 @@ impl<'a> Sampler<'a> {
 
     /// Whether calls are quick enough to be spent on precautions, or to save other work.
     pub fn is_cheap(&self) -> bool {
-        self.cost < 1e4
+        self.cost < CHEAP
     }
 
     /// The function's own estimate of a call, in nanoseconds, kept positive and finite.

@@ -112,7 +112,7 @@ fn both_methods_keep_points_uniform_with_a_bad_outline() {
             allowance,
             walk: Walk { region: &region, chart: &chart, frames: &frames },
             sweeps: 4,
-            caution: Caution::new(2),
+            caution: Caution::new(2, true),
         };
         let mut workers = Workers::new(&function, 3, &monitor);
         let (groups, outcome) =
