@@ -2,6 +2,7 @@
 
 mod chains;
 mod fit;
+pub mod nested;
 mod nuts;
 mod sample;
 mod start;
