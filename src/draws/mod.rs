@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use column::Column;
 pub use summary::Row;
+pub use verdict::MOST_DIVERGENT;
 
 use crate::Result;
 use crate::error::{invalid, unknown};
@@ -70,6 +71,8 @@ pub struct Origin {
     /// The draws whose trajectory diverged.
     pub divergent: Vec<usize>,
     pub evidence: Option<Evidence>,
+    /// For weighted draws that are not independent, how many of them are worth one that is.
+    pub redundancy: Option<f64>,
     /// Reasons not to trust the draws, as sentences with advice.
     pub faults: Vec<String>,
     /// Remarks that do not affect the verdict.
@@ -165,6 +168,19 @@ impl Draws {
         })
     }
 
+    /// The elements of the chosen variables in draw `index`, end to end.
+    pub fn read(&self, index: usize, chosen: impl Fn(&Variable) -> bool) -> Vec<f64> {
+        let groups = self.groups().filter(|(variable, _)| chosen(variable));
+        groups.flat_map(|(_, columns)| columns.iter().map(|column| column[index])).collect()
+    }
+
+    /// The weight of each draw. They sum to one.
+    pub fn weights(&self) -> Vec<f64> {
+        self.design()
+            .weights()
+            .map_or_else(|| vec![1.0 / self.count() as f64; self.count()], <[f64]>::to_vec)
+    }
+
     /// Every draw, after a column for its chain or its weight. That one's name gets underscores
     /// until it is unlike any variable's.
     pub fn table(&self) -> Result<Table> {
@@ -172,8 +188,7 @@ impl Draws {
             Design::Chains(chains) => {
                 ("chain", (0..self.count()).map(|i| (i * chains / self.count()) as f64).collect())
             }
-            Design::Weighted(weights) => ("weight", weights.clone()),
-            Design::Equal(_) => ("weight", vec![1.0 / self.count() as f64; self.count()]),
+            _ => ("weight", self.weights()),
         };
         let mut name = name.to_owned();
         while self.column(&name).is_ok() {

@@ -11,6 +11,12 @@ pub fn good_k(draws: usize) -> f64 {
     (1.0 - (draws as f64).log10().recip()).min(0.7)
 }
 
+/// Whether the largest weights are so nearly tied that they have no tail, whatever a fit says.
+pub fn is_bounded(log_weights: &[f64]) -> bool {
+    let largest = log_weights.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    log_weights.iter().filter(|&&weight| weight > largest - 0.1).count() >= 4 * SHORTEST_TAIL
+}
+
 /// Replaces the largest weights by quantiles of a generalised Pareto distribution fitted to them,
 /// makes the weights sum to one, and returns the fitted shape k.
 ///

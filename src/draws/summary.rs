@@ -28,7 +28,13 @@ pub struct Row {
     pub rhat: f64,
 }
 
-fn row(name: String, derived: bool, column: &Column, diagnoser: Option<&Diagnoser>) -> Row {
+fn row(
+    name: String,
+    derived: bool,
+    column: &Column,
+    diagnoser: Option<&Diagnoser>,
+    redundancy: f64,
+) -> Row {
     let values = column.unwrapped(0);
     let sample = Sample { values: &values, weights: column.design().weights() };
     let (mean, sd) = (sample.mean(), sample.sd());
@@ -48,8 +54,11 @@ fn row(name: String, derived: bool, column: &Column, diagnoser: Option<&Diagnose
         };
     }
     let quantiles = sample.quantiles(&[0.05, 0.5, 0.95]);
-    let ess =
-        if let Design::Equal(size) = column.design() { *size } else { sample.effective_size() };
+    let ess = if let Design::Equal(size) = column.design() {
+        *size
+    } else {
+        sample.effective_size() / redundancy
+    };
     let quantiles = [quantiles[0], quantiles[1], quantiles[2]];
     Row {
         name,
@@ -80,6 +89,7 @@ impl Draws {
                         variable.derived,
                         column,
                         diagnoser.as_ref(),
+                        self.origin().redundancy.unwrap_or(1.0),
                     )
                 },
             );

@@ -10,7 +10,7 @@ const FEWEST_EFFECTIVE: f64 = 400.0;
 /// Weights carry no autocorrelation to estimate, so fewer suffice.
 const FEWEST_WEIGHTED: f64 = 100.0;
 /// A larger share of divergent trajectories than this can bias the tails.
-const MOST_DIVERGENT: f64 = 0.0025;
+pub const MOST_DIVERGENT: f64 = 0.0025;
 
 impl Draws {
     pub fn converged(&self) -> bool {
@@ -26,6 +26,11 @@ impl Draws {
     /// The lowest bulk or tail ESS of any number that varies.
     pub fn least_ess(&self) -> f64 {
         self.worst(|row| -ess(row)).map_or(0.0, ess)
+    }
+
+    /// The greatest R-hat of any number, or NaN if there is none.
+    pub fn worst_rhat(&self) -> f64 {
+        self.worst(|row| row.rhat).map_or(f64::NAN, |row| row.rhat)
     }
 
     /// Each reason not to trust the draws, with advice.

@@ -2,34 +2,42 @@
 
 use rayon::prelude::*;
 
-use super::{Fit, SampleOptions, Stopped};
-use crate::draws::{Design, Draws, Origin};
+use super::{Fit, Method, SampleOptions, Stopped, prior};
+use crate::Result;
+use crate::draws::{Design, MOST_DIVERGENT, Origin};
 use crate::error::invalid;
 use crate::math::random::{self, Stream};
 use crate::math::{MAX_LEN, Shape};
-use crate::model::{Coordinates, Model, Quantity, Usage};
+use crate::model::{Coordinates, Model};
 use crate::monitor::{Monitor, Task};
-use crate::{Error, Result};
 
 /// The chains take turns in rounds of this many draws, so that an interruption finds them level.
 const ROUND: usize = 250;
 const MOST_CHAINS: usize = 1000;
 /// `ess` gives up at this many times the draws that an ideal sampler would need.
 const PATIENCE: f64 = 200.0;
+/// Unless told how many draws to make, a run goes on until this share of them is effective.
+const USUAL_SHARE: f64 = 0.25;
+/// It then keeps the usual number, out of at most this many times more.
+const MOST_THINNING: usize = 12;
+/// With an R-hat above this, a longer run would not bring the chains together.
+const HOPELESS: f64 = 1.3;
 
 /// What a chain has drawn, in free coordinates.
 #[derive(Default)]
 pub struct Trail {
-    pub points: Vec<f64>,
-    pub len: usize,
-    /// The draws whose trajectory diverged.
-    pub divergent: Vec<usize>,
+    points: Vec<f64>,
+    divergent: Vec<bool>,
 }
 
 impl Trail {
-    pub fn push(&mut self, point: &[f64]) {
+    pub fn push(&mut self, point: &[f64], diverged: bool) {
         self.points.extend_from_slice(point);
-        self.len += 1;
+        self.divergent.push(diverged);
+    }
+
+    fn len(&self) -> usize {
+        self.divergent.len()
     }
 }
 
@@ -44,6 +52,16 @@ pub trait Chain: Send + Sized {
         task: &Task,
     ) -> Result<()>;
 
+    /// The number of walkers that take turns in the trail.
+    fn strands(&self) -> usize {
+        1
+    }
+
+    /// Becomes more careful after too many divergences, if it can. Its draws are then made afresh.
+    fn retreat(&mut self) -> bool {
+        false
+    }
+
     /// Adds what the chains know of their run.
     fn report(chains: &[&Self], origin: &mut Origin);
 }
@@ -51,89 +69,141 @@ pub trait Chain: Send + Sized {
 /// `start` warms up one chain from its own random stream.
 pub fn run<C: Chain>(
     model: &Model,
-    method: &str,
+    method: Method,
     options: &SampleOptions,
     monitor: &Monitor,
-    start: impl Fn(Stream, &Monitor) -> Result<C> + Sync,
+    start: impl Fn(Stream) -> Result<C> + Sync,
 ) -> std::result::Result<Fit, Stopped> {
-    let width =
-        model.variables().iter().map(|variable| variable.shape.size()).sum::<usize>().max(1);
-    if !(1..=MOST_CHAINS).contains(&options.chains) || options.draws == 0 {
-        invalid!("sampling needs from 1 to {MOST_CHAINS} chains, and at least one draw");
-    }
-    Shape::Matrix(options.chains * options.draws, width).checked()?;
+    let (count, draws) = checked_size(model, options)?;
     let started: Vec<Result<C>> = {
-        let task = monitor.task("warming up", options.chains as u64);
-        let one =
-            |i| start(random::stream(options.seed, i as u64), monitor).inspect(|_| task.advance(1));
-        (0..options.chains).into_par_iter().map(one).collect()
+        let task = monitor.task("warming up", count as u64);
+        let one = |i| start(random::stream(options.seed, i as u64)).inspect(|_| task.advance(1));
+        (0..count).into_par_iter().map(one).collect()
     };
-    let mut chains: Vec<(C, Trail)> =
-        started.into_iter().map(|chain| Ok((chain?, Trail::default()))).collect::<Result<_>>()?;
-    let origin = Origin { method: method.into(), seed: options.seed, ..Origin::default() };
-    let wanted = options.ess.unwrap_or(0.0);
-    let most = ((PATIENCE * wanted) as usize).min(MAX_LEN / width) / options.chains;
-    let mut goal = options.draws;
+    let chains = started.into_iter().map(|chain| Ok((chain?, Trail::default())));
+    let origin = Origin {
+        method: method.name().into(),
+        seed: options.seed,
+        evidence: prior::evidence(model),
+        ..Origin::default()
+    };
+    let mut run = Run { model, chains: chains.collect::<Result<_>>()?, origin };
+    let (wanted, most) = match (options.ess, options.draws) {
+        (Some(ess), _) => (ess, (PATIENCE * ess) as usize / count),
+        (None, None) => (USUAL_SHARE * (count * draws) as f64, MOST_THINNING * draws),
+        (None, Some(_)) => (0.0, draws),
+    };
+    let most = most.min(MAX_LEN / width(model) / count);
+    let mut goal = draws;
     loop {
-        let mut origin = origin.clone();
-        if let Err(error) = extend(&mut chains, goal, monitor) {
-            origin.faults.push("The run was cut short.".into());
-            let partial = collect(model, &chains, origin).ok().filter(|fit| fit.draws.count() > 0);
+        if let Err(error) = run.extend(goal, monitor) {
+            run.origin.faults.push("The run was cut short.".into());
+            let partial = run.collect(1).ok().filter(|fit| fit.draws.count() > 0).map(Box::new);
             return Err(Stopped { error, partial });
         }
-        let fit = collect(model, &chains, origin.clone())?;
+        let fit = run.collect(if options.ess.is_some() { 1 } else { goal / draws })?;
         let least = if wanted > 0.0 { fit.draws.least_ess() } else { 0.0 };
-        if least >= wanted {
+        let hopeless =
+            || options.ess.is_none() && goal > draws && fit.draws.worst_rhat() > HOPELESS;
+        if least >= wanted || options.ess.is_none() && (goal >= most || hopeless()) {
             return Ok(fit);
         } else if goal >= most {
-            origin.faults.push(format!(
+            run.origin.faults.push(format!(
                 "The run gave up at {least:.0} of the {wanted} effective draws that were asked for."
             ));
-            return Ok(collect(model, &chains, origin)?);
+            return Ok(run.collect(1)?);
         }
-        goal = ((goal as f64 * (1.1 * wanted / least).clamp(1.2, 10.0)).ceil() as usize).min(most);
+        let longer = (goal as f64 * (1.15 * wanted / least).clamp(1.2, 4.0)).ceil() as usize;
+        goal = if options.ess.is_some() {
+            longer.min(most)
+        } else {
+            longer.next_multiple_of(draws).min(most)
+        };
     }
 }
 
-/// Brings every chain to `goal` draws.
-fn extend<C: Chain>(chains: &mut [(C, Trail)], goal: usize, monitor: &Monitor) -> Result<()> {
-    let task =
-        monitor.task("sampling", (chains.len() * goal.saturating_sub(chains[0].1.len)) as u64);
-    while chains[0].1.len < goal {
-        // Long runs take long rounds, so that the threads seldom wait for each other.
-        let count = ROUND.max(goal / 20).min(goal - chains[0].1.len);
-        let results: Vec<Result<()>> = chains
-            .par_iter_mut()
-            .map(|(chain, trail)| chain.advance(count, trail, monitor, &task))
-            .collect();
-        results.into_iter().collect::<Result<()>>()?;
-    }
-    Ok(())
+fn width(model: &Model) -> usize {
+    model.variables().iter().map(|variable| variable.shape.size()).sum::<usize>().max(1)
 }
 
-/// The draws of equal length that the trails hold, with their derived values.
-fn collect<C: Chain>(model: &Model, chains: &[(C, Trail)], mut origin: Origin) -> Result<Fit> {
-    let longest = chains.iter().map(|(_, trail)| trail.len).max().unwrap_or(0);
-    let kept: Vec<&(C, Trail)> =
-        chains.iter().filter(|(_, trail)| 2 * trail.len >= longest).collect();
-    let each = kept.iter().map(|(_, trail)| trail.len).min().unwrap_or(0);
-    C::report(&Vec::from_iter(kept.iter().map(|(chain, _)| chain)), &mut origin);
-    for (i, (_, trail)) in kept.iter().enumerate() {
-        origin
-            .divergent
-            .extend(trail.divergent.iter().filter(|&&at| at < each).map(|at| i * each + at));
+pub fn checked_size(model: &Model, options: &SampleOptions) -> Result<(usize, usize)> {
+    let (chains, draws) = options.size();
+    if !(1..=MOST_CHAINS).contains(&chains) || draws == 0 {
+        invalid!(
+            "sampling needs from 1 to {MOST_CHAINS} chains and at least one draw, not {chains} and {draws}"
+        );
     }
-    let plan = model.plan(Quantity::Variables(Coordinates::Free), Usage::VALUES)?;
-    let trails = Vec::from_iter(kept.iter().map(|(_, trail)| trail));
-    let rows = trails.par_iter().map(|trail| {
-        let (mut evaluator, mut rows) = (plan.evaluator(), Vec::new());
-        for point in trail.points.chunks(plan.dimension()).take(each) {
-            rows.extend_from_slice(evaluator.call(point)?);
+    let most = (chains * draws).max(options.ess.unwrap_or(0.0) as usize);
+    Shape::Matrix(most, width(model)).checked().map(|_| (chains, draws))
+}
+
+struct Run<'a, C> {
+    model: &'a Model,
+    chains: Vec<(C, Trail)>,
+    origin: Origin,
+}
+
+impl<C: Chain> Run<'_, C> {
+    /// Brings every chain to `goal` draws.
+    fn extend(&mut self, goal: usize, monitor: &Monitor) -> Result<()> {
+        let chains = &mut self.chains;
+        let missing = |chains: &[(C, Trail)]| goal.saturating_sub(chains[0].1.len());
+        let begin = |chains: &[(C, Trail)]| {
+            monitor.task("sampling", (chains.len() * missing(chains)) as u64)
+        };
+        let mut task = begin(chains);
+        while missing(chains) > 0 {
+            // Long runs take long rounds, so that the threads seldom wait for each other.
+            let count = ROUND.max(goal / 20).min(missing(chains));
+            let advance =
+                |(chain, trail): &mut (C, Trail)| chain.advance(count, trail, monitor, &task);
+            chains
+                .par_iter_mut()
+                .map(advance)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .collect::<Result<()>>()?;
+            let divergent = chains
+                .iter()
+                .flat_map(|(_, trail)| &trail.divergent)
+                .filter(|&&diverged| diverged)
+                .count();
+            let too_many = divergent as f64 > MOST_DIVERGENT * (goal * chains.len()) as f64;
+            if too_many && chains.iter_mut().all(|(chain, _)| chain.retreat()) {
+                chains.iter_mut().for_each(|(_, trail)| *trail = Trail::default());
+                drop(task);
+                task = begin(chains);
+            }
         }
-        Ok::<_, Error>(rows)
-    });
-    let rows = rows.collect::<Result<Vec<Vec<f64>>>>()?.concat();
-    let draws =
-        Draws::from_rows(model.variables().to_vec(), &rows, Design::Chains(kept.len()), origin);
-    Ok(Fit { draws, model: Some(model.clone()) })
+        Ok(())
+    }
+
+    /// One in every `thinning` of the draws that the trails hold, in chains of equal length.
+    fn collect(&self, thinning: usize) -> Result<Fit> {
+        let longest = self.chains.iter().map(|(_, trail)| trail.len()).max().unwrap_or(0);
+        let kept =
+            Vec::from_iter(self.chains.iter().filter(|(_, trail)| 2 * trail.len() >= longest));
+        let each = kept.iter().map(|(_, trail)| trail.len()).min().unwrap_or(0);
+        let mut origin = self.origin.clone();
+        C::report(&Vec::from_iter(kept.iter().map(|(chain, _)| chain)), &mut origin);
+        let dimension = self.model.dimension(Coordinates::Free);
+        let mut points = Vec::new();
+        for (chain, trail) in &kept {
+            // Walker by walker, so that the diagnostics see each one's autocorrelation.
+            let order =
+                (0..chain.strands()).flat_map(|strand| (strand..each).step_by(chain.strands()));
+            for at in order.step_by(thinning) {
+                if trail.divergent[at] {
+                    origin.divergent.push(points.len());
+                }
+                points.push(&trail.points[at * dimension..][..dimension]);
+            }
+        }
+        if thinning > 1 {
+            origin.notes.push(format!(
+                "The chains mixed slowly, so they ran {thinning} times as long and were thinned."
+            ));
+        }
+        Fit::at_points(self.model, Coordinates::Free, &points, Design::Chains(kept.len()), origin)
+    }
 }

@@ -1,12 +1,23 @@
 //! Samplers and optimisers. Each takes a [`Model`](crate::model::Model) and knows nothing of scripts.
 
 mod chains;
+mod compare;
+mod ensemble;
+mod evidence;
 mod fit;
+mod loo;
+mod metropolis;
 pub mod nested;
 mod nuts;
+pub mod optimize;
+pub mod prior;
 mod sample;
 mod start;
+mod update;
 
+pub use compare::compare;
 pub use fit::Fit;
+pub use loo::Loo;
 pub use nuts::MetricKind;
 pub use sample::{Method, SampleOptions, Stopped, sample};
+pub use update::Update;

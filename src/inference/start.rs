@@ -5,10 +5,27 @@ use rand::SeedableRng;
 use crate::Result;
 use crate::error::invalid;
 use crate::math::random::Stream;
-use crate::model::{Evaluator, Fault, Start};
+use crate::model::{Evaluator, Fault, Point, Start};
 use crate::monitor::Monitor;
 
 const ATTEMPTS: usize = 1000;
+
+/// A chain's first point: the `given` one, or else the better of two candidates.
+pub fn first(
+    density: &mut Evaluator,
+    given: Option<&Point>,
+    rng: &mut Stream,
+    monitor: &Monitor,
+) -> Result<Vec<f64>> {
+    let Some(given) = given else { return find(density, 2, rng, monitor) };
+    let point = density.plan().model().locate(given)?;
+    match density.call(&point)?[0] {
+        value if value.is_finite() => Ok(point),
+        value => {
+            invalid!("the start is not valid, since {}", density.fault(&point, value)?.message())
+        }
+    }
+}
 
 /// The best of `wanted` valid candidates, in free coordinates. More than one guards against a
 /// start far out in a wide prior, and few keep the chains apart.

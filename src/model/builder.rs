@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 
 use super::coordinates::{Coordinates, Placed, Start, check_options};
 use super::statement::{ParameterOptions, Role, Statement};
-use super::{Model, Record};
+use super::{Model, Point, Record};
 use crate::distribution::Distribution;
 use crate::error::{invalid, unknown};
 use crate::graph::{Trace, Value};
@@ -34,6 +34,8 @@ pub(super) enum Source {
     /// The numbers still to be used, last first.
     Numbers(Coordinates, Vec<f64>),
     Start(Start),
+    /// Values by name, whose free coordinates are wanted.
+    Named(Point),
 }
 
 impl Source {
@@ -275,6 +277,19 @@ impl State {
                 };
                 let own: Vec<f64> = numbers.drain(rest..).rev().collect();
                 coordinates.place(prior, options, &Value::from_slice(shape, &own))
+            }
+            Source::Named(point) => {
+                let options =
+                    ParameterOptions { start: point.get(name).cloned(), ..options.clone() };
+                let mut start = Start {
+                    rng: crate::math::random::stream(0, 0),
+                    share: None,
+                    reach: 0.0,
+                    given: true,
+                };
+                let (value, free) = start.choose(name, prior, &options)?;
+                self.record.free.extend_from_slice(&free);
+                Ok(Placed { value, correction: 0.0.into() })
             }
             Source::Start(start) => {
                 let (value, free) = start.choose(name, prior, options)?;

@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError};
 use super::builder::{Builder, Source};
 use super::coordinates::{Coordinates, Start};
 use super::statement::{Fault, Role, Statement};
-use super::{Model, Record};
+use super::{Model, Point, Record};
 use crate::Result;
 use crate::graph::{self, Backend, Program, Trace, Value};
 
@@ -22,7 +22,8 @@ pub enum Quantity {
     Joint(Coordinates),
     /// Every parameter and derived value, end to end.
     Variables(Coordinates),
-    /// The arguments of every observation's distribution, end to end, from declared coordinates.
+    /// From declared coordinates: zero if all requirements hold, and then the arguments of every
+    /// observation's distribution, end to end.
     Predictions,
 }
 
@@ -78,7 +79,10 @@ impl Quantity {
                     Statement::Observation { distribution, .. } => distribution.args(),
                     _ => &[],
                 });
-                return Ok(args.cloned().collect());
+                let is_requirement =
+                    |statement: &Statement| matches!(statement, Statement::Requirement { .. });
+                let verdict = record.total(is_requirement, true, &[])?;
+                return Ok(std::iter::once(verdict).chain(args.cloned()).collect());
             }
             Self::Posterior(_) | Self::Prior(_) => &record.corrections[..],
             _ => &[],
@@ -108,9 +112,18 @@ impl Model {
 
     /// A candidate for a chain's first point, in free coordinates.
     pub fn start(&self, start: Start) -> Result<Vec<f64>> {
+        self.free_point(Source::Start(start))
+    }
+
+    /// The free coordinates of `point`, which must lie strictly inside the support.
+    pub fn locate(&self, point: &Point) -> Result<Vec<f64>> {
+        self.flatten(point)?;
+        self.free_point(Source::Named(point.clone()))
+    }
+
+    fn free_point(&self, source: Source) -> Result<Vec<f64>> {
         let last = self.variables().iter().rposition(|variable| !variable.derived);
-        let (record, result) =
-            Builder::run(self.body(), self.data(), Source::Start(start), last.map(|i| i + 1));
+        let (record, result) = Builder::run(self.body(), self.data(), source, last.map(|i| i + 1));
         result.map(|()| record.free)
     }
 

@@ -7,6 +7,7 @@ mod builder;
 mod constraint;
 mod coordinates;
 mod evaluate;
+mod observations;
 mod point;
 mod record;
 mod statement;
@@ -21,6 +22,7 @@ use indexmap::IndexMap;
 pub use builder::{Body, Builder};
 pub use coordinates::{Coordinates, Start};
 pub use evaluate::{Evaluator, Plan, Quantity, Usage};
+pub use observations::{Observation, Observer};
 pub use point::Point;
 pub use record::Record;
 pub use statement::{Fault, ParameterOptions, Role, Statement};
@@ -137,6 +139,25 @@ impl Model {
         })
     }
 
+    /// Whether the body has a raw term in this role.
+    pub fn has_raw_term(&self, role: Role) -> bool {
+        self.outline()
+            .iter()
+            .any(|statement| matches!(statement, Statement::Term { role: own, .. } if *own == role))
+    }
+
+    /// Whether the model is known to be a prior alone. An interpreted body may add terms at some points only.
+    pub fn is_prior(&self) -> bool {
+        self.why_untraced().is_none()
+            && self.outline().iter().all(|statement| statement.role() != Some(Role::Likelihood))
+    }
+
+    /// For each of a point's numbers in the cube, whether its two ends are one place.
+    pub fn seams(&self) -> Vec<bool> {
+        let parameters = self.parameters().zip(self.layout(Coordinates::Cube));
+        parameters.flat_map(|(parameter, (_, len))| vec![parameter.periodic; len]).collect()
+    }
+
     /// How many numbers make a point.
     pub fn dimension(&self, coordinates: Coordinates) -> usize {
         self.layout(coordinates).map(|(_, len)| len).sum()
@@ -207,7 +228,7 @@ fn unsteady() -> Error {
 }
 
 /// `a = 1.5, b = [2, 3]`, shortened if there are many.
-fn describe_point<'a>(point: impl Iterator<Item = (&'a str, &'a Value)>) -> String {
+pub fn describe_point<'a>(point: impl Iterator<Item = (&'a str, &'a Value)>) -> String {
     const MOST: usize = 12;
     let mut parts: Vec<String> =
         point.map(|(name, value)| format!("{name} = {value}")).take(MOST + 1).collect();

@@ -1,4 +1,4 @@
-//! The usual figures of distributions and draws.
+//! The usual figures of distributions, draws and best fits.
 
 use indexmap::IndexMap;
 
@@ -8,7 +8,9 @@ use crate::distribution::{Distribution, Kind};
 use crate::draws::{Column, Design, Draws};
 use crate::error::{invalid, unknown};
 use crate::graph::Value;
+use crate::inference::optimize::{Points, Profile, Residuals};
 use crate::math::{Array, Shape, linspace};
+use crate::model::Point;
 
 /// More curves than this in one panel cannot be told apart.
 const MOST_CURVES: usize = 50;
@@ -176,4 +178,62 @@ pub fn trace(draws: &Draws, names: Option<&[String]>) -> Result<Figure> {
         chains,
         &draws.origin().divergent,
     )
+}
+
+pub fn profile(profile: &Profile) -> Result<Figure> {
+    /// A little over three standard deviations.
+    const HIGHEST: f64 = 10.0;
+    let (values, falls) = profile.curve();
+    let first = falls.iter().position(|&fall| fall <= HIGHEST).unwrap_or(0).saturating_sub(1);
+    let last = falls
+        .iter()
+        .rposition(|&fall| fall <= HIGHEST)
+        .map_or(falls.len(), |last| falls.len().min(last + 2));
+    let mut panel = Panel::default();
+    panel.layers.push(Layer::line(&values[first..last], &falls[first..last], Style::default())?);
+    for (label, level) in [("68.3%", 1.0), ("95%", 3.841_458_820_694_124)] {
+        let style = Style { label: Some(label.into()), dashed: true, ..Style::default() };
+        panel.layers.push(Layer::line(&[values[first], values[last - 1]], &[level; 2], style)?);
+    }
+    panel.x.label = Some(profile.label.clone());
+    (panel.y.label, panel.y.limits) = (Some("Δχ²".into()), Some((0.0, HIGHEST)));
+    Ok(Figure::single(panel))
+}
+
+pub fn least_squares(fit: &Residuals, best: &Point) -> Result<Figure> {
+    let Points { x, y, x_errors, y_errors } = &fit.points;
+    let each = |errors: &Option<Array>| {
+        errors.as_ref().map(|errors| Vec::from_iter((0..x.len()).map(|i| errors.view().at(i))))
+    };
+    let (low, high) = x
+        .iter()
+        .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &x| (x.min(low), x.max(high)));
+    let grid = Array::from(linspace(low, high, 400));
+    let parameters =
+        best.iter().map(|(name, value)| (name.clone(), value.clone().into())).collect();
+    // A function that captures other columns of the data holds only at the points themselves.
+    let smooth = fit
+        .curve
+        .call(&grid, parameters, false)
+        .and_then(|y| y.known())
+        .ok()
+        .filter(|y| y.len() == grid.len() && x.len() != grid.len());
+    let mut curve: Vec<(f64, f64)> = match &smooth {
+        Some(smooth) => grid.iter().copied().zip(smooth.iter().copied()).collect(),
+        None => x.iter().copied().zip(fit.fitted.iter().copied()).collect(),
+    };
+    curve.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (along, fitted): (Vec<f64>, Vec<f64>) = curve.into_iter().unzip();
+    let labelled = |label: &str| Style { label: Some(label.into()), ..Style::default() };
+    let layers = vec![
+        Layer::points(
+            x,
+            y,
+            each(x_errors).as_deref(),
+            each(y_errors).as_deref(),
+            labelled("data"),
+        )?,
+        Layer::line(&along, &fitted, labelled("fit"))?,
+    ];
+    Ok(Figure::single(Panel { layers, ..Panel::default() }))
 }

@@ -100,6 +100,11 @@ impl Host {
         Ok(lock(&self.rng))
     }
 
+    /// A new stream, for work that may itself run script code.
+    pub fn stream(&self) -> Result<Stream> {
+        Ok(rand::SeedableRng::from_rng(&mut *self.rng()?))
+    }
+
     /// The seed of a sampler's run. The first is the session's, so `--seed` and `seed:` both repeat it.
     pub fn run_seed(&self) -> Result<u64> {
         let mut rng = self.rng()?;

@@ -46,17 +46,26 @@ pub fn refused(code: &str, phrases: &[&str]) {
         Ok(value) => panic!("{code}\ngave {value}"),
         Err(error) => {
             // Not the excerpt, which would match whatever the script itself says.
-            let is_excerpt = |line: &&str| line.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with('|');
-            let said = error.lines().filter(|line| !is_excerpt(line)).collect::<Vec<_>>().join("\n");
+            let is_excerpt = |line: &&str| {
+                line.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' ').starts_with('|')
+            };
+            let said =
+                error.lines().filter(|line| !is_excerpt(line)).collect::<Vec<_>>().join("\n");
             assert!(!said.contains("fault in priori"), "{code}\n{error}");
-            assert!(phrases.iter().all(|phrase| said.contains(phrase)), "{code}\nshould say {phrases:?}\n{error}");
+            assert!(
+                phrases.iter().all(|phrase| said.contains(phrase)),
+                "{code}\nshould say {phrases:?}\n{error}"
+            );
         }
     }
 }
 
 #[track_caller]
 pub fn assert_near(found: f64, expected: f64, tolerance: f64) {
-    assert!((found - expected).abs() <= tolerance, "{found} is not within {tolerance} of {expected}");
+    assert!(
+        (found - expected).abs() <= tolerance,
+        "{found} is not within {tolerance} of {expected}"
+    );
 }
 
 pub fn root() -> &'static Path {
@@ -65,7 +74,8 @@ pub fn root() -> &'static Path {
 
 /// A file of `tests/data`.
 pub fn data(name: &str) -> Value {
-    serde_json::from_str(&std::fs::read_to_string(root().join("tests/data").join(name)).unwrap()).unwrap()
+    serde_json::from_str(&std::fs::read_to_string(root().join("tests/data").join(name)).unwrap())
+        .unwrap()
 }
 
 /// Runs the binary in `folder`, with `input` on standard input.

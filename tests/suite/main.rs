@@ -1,4 +1,14 @@
 //! Tests through the script language and the command line, linked as one binary.
 
+mod best_fits;
+mod command_line;
 mod common;
+mod dialect;
+mod evidence;
 mod expressions;
+mod files;
+mod manual;
+mod models;
+mod samplers;
+mod values;
+mod workflow;

@@ -27,6 +27,15 @@ pub fn all() -> Vec<Arc<dyn Law>> {
     }
 }
 
+/// The family of that name with these arguments.
+pub fn named(name: &str, args: Vec<crate::graph::Value>) -> crate::Result<super::Distribution> {
+    let laws = all();
+    match laws.iter().find(|law| law.name() == name) {
+        Some(law) => super::Distribution::new(law.clone(), args),
+        None => Err(crate::error::unknown("distribution", name, laws.iter().map(|law| law.name()))),
+    }
+}
+
 const INF: f64 = f64::INFINITY;
 const EULER: f64 = std::f64::consts::EULER_GAMMA;
 /// ½ ln 2π

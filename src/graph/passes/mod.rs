@@ -3,6 +3,7 @@
 mod affine;
 mod batch;
 mod fuse;
+mod share;
 mod simplify;
 mod unroll;
 
@@ -18,7 +19,7 @@ impl Function {
 
     /// The form to run.
     pub(super) fn tuned(&self, has_fma: bool) -> Self {
-        fuse::products(&batch::costly_scalars(self), has_fma)
+        fuse::products(&batch::costly_scalars(&share::exponentials(self)), has_fma)
     }
 }
 

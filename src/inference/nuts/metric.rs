@@ -78,7 +78,7 @@ impl Metric {
     }
 
     /// The mean of |z + ∇z|² about its own mean, which is zero for a unit normal.
-    fn divergence(&self, evidence: &Evidence) -> f64 {
+    pub fn divergence(&self, evidence: &Evidence) -> f64 {
         let (dimension, count) = evidence.points.shape();
         let (mut sums, mut scratch) = (DMatrix::zeros(dimension, count), vec![0.0; dimension]);
         let mut pulled = DVector::zeros(dimension);

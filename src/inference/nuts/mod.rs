@@ -7,7 +7,9 @@ mod warmup;
 
 use std::cell::RefCell;
 
-use nuts_rs::{Chain as _, CpuMath, FlowNutsSettings, Settings, StepSizeAdaptMethod};
+use nuts_rs::{
+    Chain as _, CpuMath, FlowNutsSettings, KineticEnergyKind, Settings, StepSizeAdaptMethod,
+};
 
 pub use metric::MetricKind;
 use target::{Landscape, Target};
@@ -21,25 +23,28 @@ use crate::model::{Coordinates, Model, Plan, Quantity, Usage};
 use crate::monitor::{Monitor, Task};
 use crate::{Error, Result};
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |x| x.parse().unwrap())
-}
+/// A quarter of an oscillation, less a margin. A step that is exact would otherwise grow until each
+/// draw mirrored the last, which leaves the tails unexplored.
+const LONGEST_EXACT_STEP: f64 = 1.35;
 
 /// What all chains of a run have in common.
 pub struct Tuning {
     plan: Plan,
     options: SampleOptions,
+    /// The most doublings of a trajectory.
+    depth: usize,
 }
 
 impl Tuning {
     pub fn new(model: &Model, options: &SampleOptions) -> Result<Self> {
+        let depth = options.max_depth.unwrap_or(10);
         if let Some(target) = options.target_accept.filter(|target| !(0.1..1.0).contains(target)) {
             invalid!("`target_accept` must be from 0.1 up to but not including 1, not {target}");
-        } else if !(1..=20).contains(&options.max_depth) {
-            invalid!("`max_depth` must be from 1 to 20, not {}", options.max_depth);
+        } else if !(1..=20).contains(&depth) {
+            invalid!("`max_depth` must be from 1 to 20, not {depth}");
         }
         let plan = model.plan(Quantity::Posterior(Coordinates::Free), Usage::GRADIENTS)?;
-        Ok(Self { plan, options: options.clone() })
+        Ok(Self { plan, options: options.clone(), depth })
     }
 }
 
@@ -53,8 +58,10 @@ pub struct Walker<'a> {
     target_accept: f64,
     /// The draws after warm-up, and those of them that were cut off at the greatest depth.
     counts: (usize, usize),
+    /// Whether the integrator is the one that is exact for a unit normal, and not the leapfrog.
     exact: bool,
-    walnuts: bool,
+    /// How many times the step was shortened after warm-up.
+    retreats: usize,
 }
 
 /// One draw of a stretch.
@@ -81,13 +88,13 @@ impl Walker<'_> {
         // The metric is not for nuts-rs to train, so it is to keep no draws.
         settings.adapt_options.step_size_window = 1.0;
         settings.adapt_options.transform_train_max_energy_error = f64::NEG_INFINITY;
-        settings.trajectory_kind = if self.exact { nuts_rs::KineticEnergyKind::ExactNormal } else { nuts_rs::KineticEnergyKind::Euclidean };
-        if self.walnuts {
-            settings.walnuts = Some(Default::default());
-        }
+        settings.trajectory_kind =
+            if self.exact { KineticEnergyKind::ExactNormal } else { KineticEnergyKind::Euclidean };
         let step = &mut settings.adapt_options.step_size_settings;
         (step.initial_step, step.target_accept) = (self.step, self.target_accept);
-        step.adapt_options.dual_average.max_step_size = if self.exact { knob("MAXSTEP", 1.0) } else { 3.0 };
+        if self.exact {
+            step.adapt_options.dual_average.max_step_size = LONGEST_EXACT_STEP;
+        }
         if adapt {
             (settings.num_tune, step.jitter) = (count as u64, None);
         } else {
@@ -140,18 +147,25 @@ impl Chain for Walker<'_> {
         monitor: &Monitor,
         task: &Task,
     ) -> Result<()> {
-        let (depth, mut counts) = (self.tuning.options.max_depth, self.counts);
+        let (depth, mut counts) = (self.tuning.depth, self.counts);
         let result = self.travel(count, depth, false, monitor, |draw, _| {
-            if draw.diverged {
-                trail.divergent.push(trail.len);
-            }
-            trail.push(draw.position);
+            trail.push(draw.position, draw.diverged);
             counts = (counts.0 + 1, counts.1 + usize::from(draw.steps + 1 >= 1 << depth));
             task.advance(1);
             true
         });
         self.counts = counts;
         result
+    }
+
+    fn retreat(&mut self) -> bool {
+        const MOST: usize = 3;
+        let allowed = self.tuning.options.target_accept.is_none() && self.retreats < MOST;
+        if allowed {
+            (self.step, self.retreats) = (0.55 * self.step, self.retreats + 1);
+            (self.exact, self.counts) = (false, (0, 0));
+        }
+        allowed
     }
 
     fn report(chains: &[&Self], origin: &mut Origin) {

@@ -6,7 +6,7 @@ use nalgebra::DMatrix;
 
 use super::metric::{Evidence, Metric};
 use super::target::Landscape;
-use super::{Tuning, Walker, knob};
+use super::{Tuning, Walker};
 use crate::Result;
 use crate::inference::start;
 use crate::math::random::{self, Stream};
@@ -14,6 +14,9 @@ use crate::monitor::Monitor;
 
 /// Roughly the nanoseconds that nuts-rs adds to each gradient.
 const OVERHEAD: f64 = 150.0;
+/// Below this misfit a posterior is as good as normal, and above the next it is far from that.
+const NORMAL: f64 = 0.1;
+const AWKWARD: f64 = 1.0;
 
 /// Recent draws, with their gradients.
 #[derive(Default)]
@@ -23,6 +26,8 @@ struct Memory {
     heights: Vec<f64>,
     /// The count of gradients at the last fit of the metric.
     calls: u64,
+    /// For each dimension, the Fisher divergence of the metric before that fit, on draws new to it.
+    misfit: f64,
 }
 
 impl Memory {
@@ -46,6 +51,7 @@ impl Memory {
         let evidence = Evidence { points: last(&self.points), gradients: last(&self.gradients) };
         let call_cost = tuning.plan.cost() + OVERHEAD + 2.0 * dimension as f64;
         let budget = (call_cost * (landscape.calls - self.calls) as f64).max(1e6);
+        self.misfit = landscape.metric.divergence(&evidence) / dimension as f64;
         landscape.metric =
             landscape.metric.refit(&evidence, tuning.options.metric, call_cost, budget);
         landscape.version += 1;
@@ -56,14 +62,15 @@ impl Memory {
 impl<'a> Walker<'a> {
     pub fn new(tuning: &'a Tuning, mut rng: Stream, monitor: &Monitor) -> Result<Self> {
         let mut density = tuning.plan.evaluator();
-        let position = start::find(&mut density, 2, &mut rng, monitor)?;
+        let position =
+            start::first(&mut density, tuning.options.start.as_ref(), &mut rng, monitor)?;
         let metric = Metric::diagonal(position.clone(), Vec::new());
         let scratch = vec![0.0; position.len()];
         let mut landscape =
             Landscape { density, metric, version: 0, calls: 0, outside: None, scratch };
         landscape.metric =
             Metric::diagonal(position.clone(), first_scales(&mut landscape, &position, &mut rng));
-        let target_accept = tuning.options.target_accept.unwrap_or(knob("ACC", 0.8));
+        let target_accept = tuning.options.target_accept.unwrap_or(0.8);
         let mut walker = Self {
             tuning,
             landscape,
@@ -72,8 +79,8 @@ impl<'a> Walker<'a> {
             step: 0.5,
             target_accept,
             counts: (0, 0),
-            exact: knob("EXACT", 0.0) > 1.0,
-            walnuts: false,
+            exact: false,
+            retreats: 0,
         };
         walker.warm_up(monitor)?;
         Ok(walker)
@@ -81,42 +88,37 @@ impl<'a> Walker<'a> {
 
     fn warm_up(&mut self, monitor: &Monitor) -> Result<()> {
         let (tuning, mut memory) = (self.tuning, Memory::default());
-        let (given, depth) = (tuning.options.warmup, tuning.options.max_depth);
+        let (given, depth) = (tuning.options.warmup, tuning.depth);
         self.approach(given.map_or(2000, |total| total / 4), &mut memory, monitor)?;
         let spent = memory.heights.len();
         let (left, last) = match given {
             Some(total) => (total - spent - total / 5, total / 5),
-            None => (knob("LEFT", 750.0) as usize, knob("LAST", 50.0) as usize),
+            None => (775, 50),
         };
 
         // Windows that double, for as long as trajectories are long enough to gain from a better metric.
-        let (mut window, mut filled, mut steps, mut done, mut diverged) = (25, 0, 0, 0, 0);
-        let (short, least) = (knob("SHORT", 10.0), knob("LEAST", 100.0) as usize);
+        let (mut window, mut filled, mut steps, mut done) = (25, 0, 0, 0);
         self.travel(left, depth, true, monitor, |draw, landscape| {
             memory.note(draw.position, landscape);
             (filled, steps, done) = (filled + 1, steps + draw.steps, done + 1);
-            diverged += usize::from(draw.diverged);
-            if filled < window && done < left {
+            // Trajectories that are very long call for a better metric at once.
+            let costly = filled >= 10 && steps > 50 * window as u64 && window <= 50;
+            if filled < window && done < left && !costly {
                 return true;
             }
             memory.refit(window + window / 2, landscape, tuning);
-            let enough =
-                given.is_none() && window >= least && (steps as f64) < short * filled as f64;
+            let settled =
+                memory.misfit < NORMAL || memory.misfit < AWKWARD && steps < 10 * filled as u64;
+            let enough = given.is_none() && window >= 100 && settled;
             (window, filled, steps) = (2 * window, 0, 0);
             !enough
         })?;
-        self.exact = knob("EXACT", 0.0) > 0.0;
-        self.walnuts = knob("WAL", 0.0) > 0.0;
-        let r = self.travel(last, depth, true, monitor, |_, _| true);
-        if knob("SAY", 0.0) > 0.0 {
-            eprintln!(
-                "approach {spent} windows {done} div {diverged} step {} calls {} cost {}",
-                self.step,
-                self.landscape.calls,
-                tuning.plan.cost()
-            );
+        self.exact = done > 0 && memory.misfit < NORMAL;
+        // Curvature that varies from place to place needs a margin in the step.
+        if tuning.options.target_accept.is_none() && memory.misfit > AWKWARD {
+            self.target_accept = 0.92;
         }
-        r
+        self.travel(last, depth, true, monitor, |_, _| true)
     }
 
     /// Short trajectories and frequent fits, until the density stops rising.
@@ -125,29 +127,23 @@ impl<'a> Walker<'a> {
         let tuning = self.tuning;
         // The log density of a normal posterior scatters by √(d/2).
         let scatter = (self.position.len() as f64 / 2.0).sqrt() + 0.5;
+        let spanning = 3 * self.position.len() + 2 * WINDOW;
         let mut settled = false;
         while !settled && memory.heights.len() < most {
             // Starting afresh frees the step from what it learnt under a far worse metric.
             let count = (3 * WINDOW).min(most - memory.heights.len());
-            self.travel(
-                count,
-                tuning.options.max_depth.min(5),
-                true,
-                monitor,
-                |draw, landscape| {
-                    memory.note(draw.position, landscape);
-                    let len = memory.heights.len();
-                    if len.is_multiple_of(WINDOW) {
-                        memory.refit(2 * WINDOW, landscape, tuning);
-                        let level = |back: usize| {
-                            memory.heights[len - back * WINDOW..][..WINDOW].iter().sum::<f64>()
-                                / WINDOW as f64
-                        };
-                        settled = len >= 3 * WINDOW && level(1) - level(2) < scatter;
-                    }
-                    !settled
-                },
-            )?;
+            self.travel(count, tuning.depth.min(5), true, monitor, |draw, landscape| {
+                memory.note(draw.position, landscape);
+                let len = memory.heights.len();
+                if len.is_multiple_of(WINDOW) {
+                    memory.refit((len / 2).clamp(2 * WINDOW, spanning), landscape, tuning);
+                    let total = |back: usize| {
+                        memory.heights[len - back * WINDOW..][..WINDOW].iter().sum::<f64>()
+                    };
+                    settled = len >= 3 * WINDOW && total(1) - total(2) < scatter * WINDOW as f64;
+                }
+                !settled
+            })?;
         }
         Ok(())
     }

@@ -42,6 +42,9 @@ pub fn unary<const FMA: bool>(op: Unary, x: &[f64], out: &mut [f64]) {
     match op {
         Unary::Neg => map!(x => Unary::Neg.apply(x)),
         Unary::Abs => map!(x => Unary::Abs.apply(x)),
+        Unary::Sign => map!(x => Unary::Sign.apply(x)),
+        Unary::IsNan => map!(x => Unary::IsNan.apply(x)),
+        Unary::Ceil => map!(x => Unary::Ceil.apply(x)),
         Unary::Square => map!(x => Unary::Square.apply(x)),
         Unary::Sqrt => map!(x => Unary::Sqrt.apply(x)),
         Unary::Floor => map!(x => Unary::Floor.apply(x)),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rhai::Dynamic;
 
 use super::kind;
-use crate::draws::{Column, Design, Draws, Evidence};
+use crate::draws::Column;
 use crate::error::invalid;
 use crate::graph::Value;
 use crate::inference::Fit;
@@ -33,17 +33,6 @@ pub fn property<T: IntoScript + 'static>(
         }
         read(&fit)
     });
-}
-
-fn evidence(draws: &Draws) -> Result<Evidence> {
-    let origin = draws.origin();
-    let Some(evidence) = origin.evidence else {
-        invalid!(
-            "draws from {} give no evidence\nSample with `method: \"nested\"` and proper priors.",
-            origin.method
-        );
-    };
-    Ok(evidence)
 }
 
 pub fn define(lib: &mut Library) {
@@ -108,28 +97,7 @@ pub fn define(lib: &mut Library) {
         "weights",
         "The weight of each draw. They sum to one.",
         &example("weights"),
-        |fit| {
-            let count = fit.draws.count();
-            Ok(match fit.draws.design() {
-                Design::Weighted(weights) => weights.clone().into(),
-                _ => Array::filled(Shape::Vector(count), 1.0 / count as f64),
-            })
-        },
-    );
-    let nested = |rest: &str| example(rest).replace("sample()", "sample(#{ method: \"nested\" })");
-    property(
-        lib,
-        "log_evidence",
-        "ln Z, for the normalised prior.",
-        &nested("log_evidence"),
-        |fit| Ok(evidence(&fit.draws)?.ln),
-    );
-    property(
-        lib,
-        "log_evidence_error",
-        "Its standard error.",
-        &nested("log_evidence_error"),
-        |fit| Ok(evidence(&fit.draws)?.error),
+        |fit| Ok(Array::from(fit.draws.weights())),
     );
     columns(lib);
 }
@@ -137,7 +105,10 @@ pub fn define(lib: &mut Library) {
 fn columns(lib: &mut Library) {
     lib.index(kind::<Column>(), |column: Column, index: Dynamic| match index.as_int() {
         Ok(index) => column.item(index),
-        Err(_) if index.is_string() => invalid!("a column of draws has no property `{index}`\nIts statistics are methods, such as `mean()`."),
+        Err(_) if index.is_string() => invalid!(
+            "a column of draws has no property `{index}`\n\
+             Its statistics are methods, such as `mean()`."
+        ),
         Err(_) => Err(mismatch("an integer as the index of a column", &index)),
     });
     lib.add(

@@ -1,6 +1,7 @@
 //! The functions that scripts call: one thin file to a topic.
 
 mod arithmetic;
+mod best_fits;
 mod comparison;
 mod distributions;
 mod draws;
@@ -26,8 +27,10 @@ use super::numeric::{Mask, Matrix, Traced, Vector};
 use crate::Result;
 use crate::graph::Complex;
 
+type Define = fn(&mut Library);
+
 /// In the order of the reference.
-const TOPICS: &[(&str, fn(&mut Library))] = &[
+const TOPICS: &[(&str, Define)] = &[
     ("Language", language::define),
     ("Arithmetic", arithmetic::define),
     ("Comparisons and masks", comparison::define),
@@ -41,6 +44,7 @@ const TOPICS: &[(&str, fn(&mut Library))] = &[
     ("Models", models::define),
     ("Sampling", sampling::define),
     ("Draws", draws::define),
+    ("Best fits", best_fits::define),
     ("Figures", figures::define),
 ];
 
@@ -86,6 +90,9 @@ objects! {
     "ModelBuilder": models::Declarations,
     "Draws": crate::inference::Fit,
     "Column": crate::draws::Column,
+    "Loo": crate::inference::Loo,
+    "BestFit": crate::inference::optimize::BestFit,
+    "Profile": crate::inference::optimize::Profile,
     "Figure": figures::Canvas,
 }
 

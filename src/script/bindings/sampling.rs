@@ -1,21 +1,37 @@
-//! Running a sampler on a model.
+//! Running a sampler on a model, and what is done with its draws afterwards.
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
+use super::draws::property;
 use super::models::EXAMPLE;
 use crate::Result;
-use crate::inference::{self, Fit, Method, MetricKind, SampleOptions};
-use crate::model::Model;
+use crate::graph::Value;
+use crate::inference::{self, Fit, Loo, Method, MetricKind, SampleOptions, Update, prior};
+use crate::model::{Model, Point};
+use crate::script::closure::Closure;
+use crate::script::convert::IntoScript;
 use crate::script::host::{Host, lock};
 use crate::script::library::Library;
 use crate::script::options::Options;
 
+impl Update for Closure {
+    fn call(&self, point: IndexMap<String, Value>, traced: bool) -> Result<Value> {
+        self.result(self.call([point.into_script()], traced)?)
+    }
+}
+
+fn on_model(call: &str) -> String {
+    format!("{EXAMPLE} md.{call}")
+}
+
 pub fn define(lib: &mut Library) {
     lib.add(
         "md.sample(options)",
-        "Draws from the posterior. Options: `method`, `chains`, `draws`, `warmup`, `ess`, `seed`, `target_accept`, `max_depth` and `metric`.",
-        &format!("{EXAMPLE} md.sample()"),
-        sample,
+        "Draws from the posterior. The options are `method`, `chains`, `draws`, `warmup`, `ess`, `seed` and `start`; `target_accept`, `max_depth` and `metric` for NUTS; `walkers` for the ensemble; `covariance` for Metropolis; and `live` for nested sampling.",
+        &on_model("sample()"),
+        |host: Arc<Host>, model: Model, options: Options| sample(&host, &model, &read(&host, &options)?),
     );
     lib.add(
         "partial_draws()",
@@ -23,9 +39,113 @@ pub fn define(lib: &mut Library) {
         "partial_draws()",
         |host: Arc<Host>| Ok(lock(&host.partial).clone()),
     );
+    lib.add(
+        "md.draw(n)",
+        "A point from the prior or, given `n`, a list of them.",
+        &on_model("draw()"),
+        |host: Arc<Host>, model: Model, n: Option<usize>| {
+            let mut rng = host.stream()?;
+            let mut points = prior::draw(&model, n.unwrap_or(1), &mut rng, host.monitor())?;
+            Ok(if n.is_some() { points.into_script() } else { points.pop().into_script() })
+        },
+    );
+    lib.add(
+        "md.simulate(point)",
+        "A map of new data, by observation name.",
+        &on_model("simulate(#{ a: 1 })"),
+        |host: Arc<Host>, model: Model, point: Point| model.simulate(&point, &mut host.stream()?),
+    );
+    lib.add(
+        "md.predict(options)",
+        "Draws of new data from the prior. It takes `chains`, `draws` and `seed`.",
+        &on_model("predict().y.mean()"),
+        |host: Arc<Host>, model: Model, options: Options| {
+            options.allow(&["chains", "draws", "seed"])?;
+            let options = SampleOptions { method: Some(Method::Prior), ..read(&host, &options)? };
+            sample(&host, &model, &options)?.predict(options.seed ^ 1 << 62, host.monitor())
+        },
+    );
+    lib.add(
+        "fit.predict()",
+        "Draws of new data, one set for each draw, by observation name.",
+        &on_model("sample().predict().y.mean()"),
+        |host: Arc<Host>, fit: Fit| fit.predict(host.run_seed()? ^ 1 << 62, host.monitor()),
+    );
+    lib.add(
+        "fit.resample(n)",
+        "`n` draws of equal weight.",
+        &on_model("sample().resample(500)"),
+        |host: Arc<Host>, fit: Fit, n| fit.resample(n, &mut host.stream()?),
+    );
+    lib.add(
+        "fit.update(f)",
+        "Reweights the draws by a further log likelihood of each point. The verdict includes a Pareto check of the weights.",
+        &on_model("sample().update(|p| normal(p.a, 1).logpdf(1.2))"),
+        |host: Arc<Host>, fit: Fit, term: Closure| fit.update(&term, host.monitor()),
+    );
+    lib.add(
+        "fit.loglike()",
+        "A column of the log likelihood of each draw.",
+        &on_model("sample().loglike().mean()"),
+        |host: Arc<Host>, fit: Fit| fit.log_likelihood(host.monitor()),
+    );
+    let nested = |rest: &str| on_model(&format!("sample(#{{ method: \"nested\" }}).{rest}"));
+    property(
+        lib,
+        "log_evidence",
+        "ln Z, for the normalised prior.",
+        &nested("log_evidence"),
+        |fit| Ok(fit.evidence()?.ln),
+    );
+    property(
+        lib,
+        "log_evidence_error",
+        "Its standard error.",
+        &nested("log_evidence_error"),
+        |fit| Ok(fit.evidence()?.error),
+    );
+    lib.add(
+        "compare(fits)",
+        "A table `name log_evidence error probability` for a map of fits to the same data, best first.",
+        &format!("{EXAMPLE} compare(#{{ only: md.sample(#{{ method: \"nested\" }}) }})"),
+        |host: Arc<Host>, fits: IndexMap<String, Fit>| inference::compare(&fits, host.monitor()),
+    );
+    leave_one_out(lib);
 }
 
-fn sample(host: Arc<Host>, model: Model, options: Options) -> Result<Fit> {
+fn leave_one_out(lib: &mut Library) {
+    let example = |rest: &str| on_model(&format!("sample().loo(){rest}"));
+    lib.add(
+        "fit.loo()",
+        "Leave-one-out cross-validation, by Pareto-smoothed importance sampling.",
+        &example(""),
+        |host: Arc<Host>, fit: Fit| fit.loo(host.monitor()),
+    );
+    lib.add(
+        "loo.elpd",
+        "The expected log predictive density of all the data.",
+        &example(".elpd"),
+        |loo: Loo| Ok(loo.elpd()),
+    );
+    lib.add("loo.error", "Its standard error.", &example(".error"), |loo: Loo| Ok(loo.error()));
+    lib.add("loo.p", "The effective number of parameters.", &example(".p"), |loo: Loo| {
+        Ok(loo.parameters())
+    });
+    lib.add(
+        "loo.reliable",
+        "Whether every Pareto k is small enough.",
+        &example(".reliable"),
+        |loo: Loo| Ok(loo.doubtful().is_empty()),
+    );
+    lib.add(
+        "loo.pointwise",
+        "A table `name elpd pareto_k` with a row for each datum.",
+        &example(".pointwise"),
+        |loo: Loo| loo.table(),
+    );
+}
+
+fn read(host: &Host, options: &Options) -> Result<SampleOptions> {
     options.allow(&[
         "method",
         "chains",
@@ -33,30 +153,40 @@ fn sample(host: Arc<Host>, model: Model, options: Options) -> Result<Fit> {
         "warmup",
         "ess",
         "seed",
+        "start",
         "target_accept",
         "max_depth",
         "metric",
+        "walkers",
+        "covariance",
+        "live",
     ])?;
-    let usual = SampleOptions::default();
-    let metrics = [
-        ("auto", None),
-        ("diagonal", Some(MetricKind::Diagonal)),
-        ("diag", Some(MetricKind::Diagonal)),
-        ("dense", Some(MetricKind::Dense)),
-    ];
-    let options = SampleOptions {
+    let (diagonal, dense) = (Some(MetricKind::Diagonal), Some(MetricKind::Dense));
+    Ok(SampleOptions {
         method: options.choice("method", &Method::NAMES)?,
         seed: options.get("seed")?.map_or_else(|| host.run_seed(), Ok)?,
-        chains: options.get("chains")?.unwrap_or(usual.chains),
-        draws: options.get("draws")?.unwrap_or(usual.draws),
+        chains: options.get("chains")?,
+        draws: options.get("draws")?,
         warmup: options.get("warmup")?,
         ess: options.get::<usize>("ess")?.map(|ess| ess as f64),
+        start: options.get("start")?,
         target_accept: options.get("target_accept")?,
-        max_depth: options.get("max_depth")?.unwrap_or(usual.max_depth),
-        metric: options.choice("metric", &metrics)?.flatten(),
-    };
-    inference::sample(&model, &options, host.monitor()).map_err(|stopped| {
-        *lock(&host.partial) = stopped.partial;
+        max_depth: options.get("max_depth")?,
+        metric: options
+            .choice(
+                "metric",
+                &[("auto", None), ("diagonal", diagonal), ("diag", diagonal), ("dense", dense)],
+            )?
+            .flatten(),
+        walkers: options.get("walkers")?,
+        covariance: options.get("covariance")?,
+        live: options.get("live")?,
+    })
+}
+
+fn sample(host: &Host, model: &Model, options: &SampleOptions) -> Result<Fit> {
+    inference::sample(model, options, host.monitor()).map_err(|stopped| {
+        *lock(&host.partial) = stopped.partial.map(|fit| *fit);
         stopped.error
     })
 }

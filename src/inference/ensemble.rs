@@ -1,0 +1,285 @@
+//! An ensemble of walkers that propose moves for each other, so that no scale has to be tuned.
+//!
+//! The moves are the stretch (Goodman and Weare 2010, Eqs. 7 and 9) and differential evolution
+//! (ter Braak 2006, Eq. 2). Walkers of one ensemble depend on each other, so each chain of a run is
+//! an ensemble of its own.
+
+use rand::RngExt;
+
+use super::chains::{Chain, Trail};
+use super::{SampleOptions, start};
+use crate::Result;
+use crate::draws::Origin;
+use crate::error::invalid;
+use crate::math::random::{self, Stream};
+use crate::math::statistics::Sample;
+use crate::model::{Evaluator, Plan};
+use crate::monitor::{Monitor, Task};
+
+/// The correlation of one walker's draws that the spacing aims at, and the most that it accepts.
+const CORRELATION: (f64, f64) = (0.3, 0.5);
+
+/// A log posterior that counts its calls, and rejects what is not finite.
+pub struct Height {
+    pub density: Evaluator,
+    pub calls: u64,
+}
+
+impl Height {
+    /// At `proposal`, which was made from `current`.
+    #[inline]
+    pub fn at(&mut self, proposal: &[f64], current: &[f64]) -> Result<f64> {
+        self.calls += 1;
+        match self.density.call(proposal)?[0] {
+            value if value < f64::INFINITY => Ok(value),
+            _ => start::meets_edge(&mut self.density, current, proposal).map(|_| f64::NEG_INFINITY),
+        }
+    }
+}
+
+/// The Metropolis rule, for the log of the ratio.
+#[inline]
+pub fn accepts(ln_ratio: f64, rng: &mut Stream) -> bool {
+    ln_ratio >= 0.0 || rng.sample::<f64, _>(rand_distr::Exp1) > -ln_ratio
+}
+
+pub struct Ensemble {
+    pub(super) height: Height,
+    pub(super) rng: Stream,
+    pub(super) walkers: Vec<Vec<f64>>,
+    heights: Vec<f64>,
+    proposal: Vec<f64>,
+    /// The sweeps between one draw of a walker and its next.
+    spacing: usize,
+    /// The worst correlation of those draws that warm-up measured.
+    correlation: f64,
+    /// The walker whose draw is next.
+    turn: usize,
+}
+
+impl Ensemble {
+    pub fn new(
+        plan: &Plan,
+        options: &SampleOptions,
+        rng: Stream,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let mut ensemble = Self::settled(plan, options, rng, monitor)?;
+        ensemble.find_spacing(monitor)?;
+        (0..options.warmup.unwrap_or(0)).try_for_each(|_| ensemble.sweep(monitor))?;
+        Ok(ensemble)
+    }
+
+    /// Walkers that have reached the bulk of the posterior.
+    pub(super) fn settled(
+        plan: &Plan,
+        options: &SampleOptions,
+        mut rng: Stream,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        const MOST_NUMBERS: usize = 10_000_000;
+        let dimension = plan.dimension();
+        let count = options.walkers.unwrap_or(3 * dimension + 8);
+        if count < 2 * dimension + 2 || count.saturating_mul(dimension) > MOST_NUMBERS {
+            invalid!(
+                "an ensemble in {dimension} dimensions takes from {} to {} walkers, not {count}",
+                2 * dimension + 2,
+                MOST_NUMBERS / dimension
+            );
+        }
+        let mut height = Height { density: plan.evaluator(), calls: 0 };
+        let walkers: Vec<Vec<f64>> = match &options.start {
+            Some(point) => {
+                vec![start::first(&mut height.density, Some(point), &mut rng, monitor)?; count]
+            }
+            None => (0..count)
+                .map(|_| start::find(&mut height.density, 1, &mut rng, monitor))
+                .collect::<Result<_>>()?,
+        };
+        let heights =
+            walkers.iter().map(|walker| height.at(walker, walker)).collect::<Result<_>>()?;
+        let mut ensemble = Self {
+            height,
+            rng,
+            walkers,
+            heights,
+            proposal: vec![0.0; dimension],
+            spacing: 2 + dimension,
+            correlation: 0.0,
+            turn: 0,
+        };
+        ensemble.spread_out(monitor)?;
+        ensemble.approach(monitor)?;
+        Ok(ensemble)
+    }
+
+    fn other(&mut self, taken: &[usize]) -> usize {
+        loop {
+            let pick = self.rng.random_range(0..self.walkers.len());
+            if !taken.contains(&pick) {
+                return pick;
+            }
+        }
+    }
+
+    /// Moves walker `i` to the proposal, if the Metropolis rule says so.
+    fn offer(&mut self, i: usize, ln_factor: f64) -> Result<bool> {
+        let height = self.height.at(&self.proposal, &self.walkers[i])?;
+        let accepted = accepts(height - self.heights[i] + ln_factor, &mut self.rng);
+        if accepted {
+            std::mem::swap(&mut self.walkers[i], &mut self.proposal);
+            self.heights[i] = height;
+        }
+        Ok(accepted)
+    }
+
+    /// Offers each walker one move.
+    fn sweep(&mut self, monitor: &Monitor) -> Result<()> {
+        let dimension = self.proposal.len() as f64;
+        for i in 0..self.walkers.len() {
+            monitor.check()?;
+            let (kind, u): (f64, f64) = self.rng.random();
+            let a = self.other(&[i]);
+            let (b, factor, ln_factor) = if kind < 0.15 {
+                let z = (1.0 + u).powi(2) / 2.0;
+                (i, 1.0 - z, (dimension - 1.0) * z.ln())
+            } else {
+                // A whole difference jumps between modes, and a short one follows a curved ridge.
+                let usual = 2.38 / (2.0 * dimension).sqrt();
+                let factor = match kind {
+                    ..0.2 => 1.0,
+                    ..0.3 => usual * (0.05 + 0.45 * u),
+                    _ => usual * (0.8 + 0.4 * u),
+                };
+                (self.other(&[i, a]), factor, 0.0)
+            };
+            let (own, a, b) = (&self.walkers[i], &self.walkers[a], &self.walkers[b]);
+            for (((new, own), a), b) in self.proposal.iter_mut().zip(own).zip(a).zip(b) {
+                *new = own + factor * (a - b);
+            }
+            self.offer(i, ln_factor)?;
+        }
+        Ok(())
+    }
+
+    /// Gives a spread to each coordinate that has none, since no move could. The step is the
+    /// largest that the posterior accepts, whatever the units.
+    fn spread_out(&mut self, monitor: &Monitor) -> Result<()> {
+        for k in 0..self.proposal.len() {
+            let first = self.walkers[0][k];
+            if self.walkers.iter().any(|walker| walker[k] != first) {
+                continue;
+            }
+            let mut step = if first == 0.0 { 1.0 } else { 0.1 * first.abs() };
+            for i in 0..self.walkers.len() {
+                for _ in 0..200 {
+                    monitor.check()?;
+                    self.proposal.copy_from_slice(&self.walkers[i]);
+                    self.proposal[k] += step * random::normal(&mut self.rng);
+                    if self.offer(i, 0.0)? {
+                        step *= 2.0;
+                        break;
+                    }
+                    step /= 2.0;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Sweeps until the walkers stop climbing. One that lags far below the rest starts again from
+    /// another, since it could take for ever to find them.
+    fn approach(&mut self, monitor: &Monitor) -> Result<()> {
+        const MOST_ROUNDS: usize = 1000;
+        let (dimension, count) = (self.proposal.len() as f64, self.walkers.len());
+        // The log density of a normal posterior scatters by √(d/2).
+        let scatter = (dimension / 2.0).sqrt();
+        let (mut best, mut calm) = (f64::NEG_INFINITY, 0);
+        for _ in 0..MOST_ROUNDS {
+            (0..self.spacing + 4).try_for_each(|_| self.sweep(monitor))?;
+            let level = Sample::unweighted(&self.heights).quantiles(&[0.25, 0.5, 0.75]);
+            // While the upper half differs widely all are still climbing, and few are lost.
+            let floor = level[2] - 12.0 - 4.0 * scatter - 3.0 * (level[2] - level[1]);
+            let mut moved = false;
+            for i in 0..count {
+                let source = self.other(&[i]);
+                if self.heights[i] < floor && self.heights[source] >= floor {
+                    (self.walkers[i], self.heights[i]) =
+                        (self.walkers[source].clone(), self.heights[source]);
+                    moved = true;
+                }
+            }
+            let gathered = level[2] - level[0] < 5.0 * scatter + 5.0;
+            let rising = level[1] > best + 1.5 * scatter / (count as f64).sqrt() + 0.3;
+            (best, calm) =
+                (best.max(level[1]), if rising || moved || !gathered { 0 } else { calm + 1 });
+            if calm == 3 {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Widens the spacing until a walker's draws are nearly independent. That also ends burn-in.
+    fn find_spacing(&mut self, monitor: &Monitor) -> Result<()> {
+        const SNAPSHOTS: usize = 6;
+        let widest = 25 * self.spacing;
+        loop {
+            let mut history = vec![self.walkers.clone()];
+            for _ in 0..SNAPSHOTS {
+                (0..self.spacing).try_for_each(|_| self.sweep(monitor))?;
+                history.push(self.walkers.clone());
+            }
+            let correlation = |k: usize| {
+                let values = Vec::from_iter(history.iter().flatten().map(|walker| walker[k]));
+                let (sd, later) = (Sample::unweighted(&values).sd(), &values[self.walkers.len()..]);
+                let jumps: f64 =
+                    later.iter().zip(&values).map(|(b, a)| ((b - a) / sd).powi(2)).sum();
+                1.0 - jumps / (2 * later.len()) as f64
+            };
+            self.correlation = (0..self.proposal.len()).map(correlation).fold(0.0, f64::max);
+            if self.correlation <= CORRELATION.1 || self.spacing == widest {
+                return Ok(());
+            }
+            let factor = (CORRELATION.0.ln() / self.correlation.ln()).clamp(1.5, 4.0);
+            self.spacing = ((self.spacing as f64 * factor) as usize).min(widest);
+        }
+    }
+}
+
+impl Chain for Ensemble {
+    fn advance(
+        &mut self,
+        count: usize,
+        trail: &mut Trail,
+        monitor: &Monitor,
+        task: &Task,
+    ) -> Result<()> {
+        for _ in 0..count {
+            if self.turn == 0 {
+                (0..self.spacing).try_for_each(|_| self.sweep(monitor))?;
+            }
+            trail.push(&self.walkers[self.turn], false);
+            self.turn = (self.turn + 1) % self.walkers.len();
+            task.advance(1);
+        }
+        Ok(())
+    }
+
+    fn strands(&self) -> usize {
+        self.walkers.len()
+    }
+
+    fn report(chains: &[&Self], origin: &mut Origin) {
+        origin.calls = chains.iter().map(|chain| chain.height.calls).sum();
+        if chains.len() == 1 {
+            origin.faults.push(
+                "The walkers of one ensemble cannot check each other. Use `chains: 4`.".into(),
+            );
+        }
+        // Many walkers that hardly move would pass for many independent draws.
+        if chains.iter().any(|chain| chain.correlation > 0.9) {
+            origin.faults.push("The walkers hardly move, as between separate modes or along a curved ridge. Try `method: \"nested\"`.".into());
+        }
+    }
+}

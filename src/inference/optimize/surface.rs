@@ -1,0 +1,167 @@
+//! The function that a search climbs, in a model's free coordinates.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::climb::along;
+use crate::Result;
+use crate::model::{Coordinates, Evaluator, Model, Quantity, Usage};
+
+/// A spring that holds one number of the model near a value.
+#[derive(Clone, Copy)]
+pub struct Spring {
+    /// Its place among the numbers of all parameters and derived values.
+    pub element: usize,
+    pub target: f64,
+    /// The stretch at which it costs a half.
+    pub slack: f64,
+}
+
+pub struct Surface {
+    pub height: Evaluator,
+    /// Gives the height and its gradient, if the model is traced.
+    slope: Option<Evaluator>,
+    /// Rules out what the prior does, if the height leaves the prior out.
+    support: Option<Evaluator>,
+    variables: Evaluator,
+    /// For each number of the variables: whether it is a parameter's, and its period.
+    elements: Vec<(bool, Option<f64>)>,
+    pub spring: Option<Spring>,
+    pub calls: u64,
+}
+
+impl Surface {
+    pub fn new(model: &Model, prior: bool) -> Result<Self> {
+        let evaluator = |quantity, usage| model.plan(quantity, usage).map(|plan| plan.evaluator());
+        let quantity = if prior {
+            Quantity::Joint(Coordinates::Free)
+        } else {
+            Quantity::Likelihood(Coordinates::Free)
+        };
+        let limited = !prior
+            && (model.has_raw_term(crate::model::Role::Prior) || model.why_untraced().is_some());
+        let elements = model.variables().iter().flat_map(|variable| {
+            let period = |i: usize| {
+                variable.bounds.get(i).filter(|_| variable.periodic).map(|(low, high)| high - low)
+            };
+            (0..variable.shape.size())
+                .map(move |i| (!variable.derived, period(i).filter(|period| period.is_finite())))
+        });
+        Ok(Self {
+            height: evaluator(quantity, Usage::VALUES)?,
+            slope: model
+                .why_untraced()
+                .is_none()
+                .then(|| evaluator(quantity, Usage::GRADIENTS))
+                .transpose()?,
+            support: limited
+                .then(|| evaluator(Quantity::Prior(Coordinates::Free), Usage::VALUES))
+                .transpose()?,
+            variables: evaluator(Quantity::Variables(Coordinates::Free), Usage::ONCE)?,
+            elements: elements.collect(),
+            spring: None,
+            calls: 0,
+        })
+    }
+
+    pub fn model(&self) -> &Model {
+        self.height.plan().model()
+    }
+
+    pub fn dimension(&self) -> usize {
+        self.height.plan().dimension()
+    }
+
+    pub fn cost(&self) -> f64 {
+        self.height.plan().cost()
+    }
+
+    /// `to` − `from` for one number, the short way round if it is periodic.
+    pub fn difference(&self, element: usize, from: f64, to: f64) -> f64 {
+        self.elements[element]
+            .1
+            .map_or(to - from, |period| to - from - period * ((to - from) / period).round())
+    }
+
+    pub fn period(&self, element: usize) -> Option<f64> {
+        self.elements[element].1
+    }
+
+    pub fn element(&mut self, x: &[f64], element: usize) -> Result<f64> {
+        match self.variables.call(x) {
+            Err(error) if error.is_domain() => Ok(f64::NAN),
+            result => Ok(result?[element]),
+        }
+    }
+
+    /// In declared coordinates.
+    pub fn parameters(&mut self, x: &[f64]) -> Result<Vec<f64>> {
+        let all = self.variables.call(x)?.iter().zip(&self.elements);
+        Ok(all.filter(|(_, (is_parameter, _))| *is_parameter).map(|(value, _)| *value).collect())
+    }
+
+    /// How each parameter changes between two points.
+    pub fn change(&mut self, from: &[f64], to: &[f64]) -> Result<Vec<f64>> {
+        let (from, to) = (self.parameters(from)?, self.parameters(to)?);
+        let places = (0..self.elements.len()).filter(|&i| self.elements[i].0);
+        Ok(places
+            .zip(from.iter().zip(to))
+            .map(|(i, (&from, to))| self.difference(i, from, to))
+            .collect())
+    }
+
+    /// How far the spring is stretched, in units of its slack.
+    fn stretch(&mut self, x: &[f64]) -> Result<f64> {
+        let Some(Spring { element, target, slack }) = self.spring else { return Ok(0.0) };
+        let value = self.element(x, element)?;
+        Ok(self.difference(element, target, value) / slack)
+    }
+
+    /// Without the spring. It is −∞ wherever it is not finite, so that a search turns back there.
+    pub fn bare(&mut self, x: &[f64]) -> Result<f64> {
+        self.calls += 1;
+        if x.iter().any(|x| !x.is_finite())
+            || self.support.as_mut().map(|prior| prior.call(x).map(|value| value[0])).transpose()?
+                == Some(f64::NEG_INFINITY)
+        {
+            return Ok(f64::NEG_INFINITY);
+        }
+        Ok(Some(self.height.call(x)?[0])
+            .filter(|value| value.is_finite())
+            .unwrap_or(f64::NEG_INFINITY))
+    }
+
+    pub fn value(&mut self, x: &[f64]) -> Result<f64> {
+        match self.bare(x)? {
+            f64::NEG_INFINITY => Ok(f64::NEG_INFINITY),
+            bare => Ok((bare - 0.5 * self.stretch(x)?.powi(2)).max(f64::NEG_INFINITY)),
+        }
+    }
+
+    /// The slope along each of `axes`, which are about one standard error long.
+    pub fn slopes(&mut self, x: &[f64], axes: &DMatrix<f64>) -> Result<DVector<f64>> {
+        const STEP: f64 = 2e-3;
+        let mut slopes = DVector::zeros(axes.ncols());
+        let exact = self.slope.as_mut().map(|slope| {
+            slope.call(x).map(|results| axes.tr_mul(&DVector::from_column_slice(&results[1..])))
+        });
+        let exact = exact.transpose()?.filter(|exact| exact.iter().all(|x| x.is_finite()));
+        self.calls += u64::from(exact.is_some());
+        let stretch = self.stretch(x)?;
+        for (j, slope) in slopes.iter_mut().enumerate() {
+            let (back, forth) = (along(x, axes, j, -STEP), along(x, axes, j, STEP));
+            *slope = match &exact {
+                Some(exact) => exact[j],
+                None => match (self.bare(&back)?, self.bare(&forth)?) {
+                    (f64::NEG_INFINITY, f64::NEG_INFINITY) => 0.0,
+                    (f64::NEG_INFINITY, forth) => (forth - self.bare(x)?) / STEP,
+                    (back, f64::NEG_INFINITY) => (self.bare(x)? - back) / STEP,
+                    (back, forth) => (forth - back) / (2.0 * STEP),
+                },
+            };
+            if stretch != 0.0 {
+                *slope -= stretch * (self.stretch(&forth)? - self.stretch(&back)?) / (2.0 * STEP);
+            }
+        }
+        Ok(slopes.map(|slope| if slope.is_finite() { slope } else { 0.0 }))
+    }
+}

@@ -1,0 +1,265 @@
+//! All four samplers, held to the same known posteriors.
+
+use serde_json::Value;
+
+use crate::common::{data, json, number, refused, text};
+
+const ALL: [&str; 4] = ["nuts", "ensemble", "metropolis", "nested"];
+
+/// Demands convergence, and each named mean and sd to within its Monte Carlo error.
+#[track_caller]
+fn check(methods: &[&str], model: &str, expected: &[(&str, f64, f64)]) {
+    for method in methods {
+        let found = json(&format!(
+            "let fit = {model}.sample(#{{ method: \"{method}\" }}); [fit.summary(), fit.converged, fit.verdict(), fit.method]"
+        ));
+        assert_eq!(
+            (&found[1], &found[3]),
+            (&Value::from(true), &Value::from(*method)),
+            "{method}: {}",
+            found[2]
+        );
+        for &(name, mean, sd) in expected {
+            let row = found[0]["name"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .position(|other| other == name)
+                .unwrap();
+            let cell = |column: &str| found[0][column][row].as_f64().unwrap();
+            // Nested sampling's volumes add an error that its weights do not show.
+            let slack = if *method == "nested" { 1.5 } else { 1.0 };
+            let (z, ratio) = ((cell("mean") - mean) / cell("mcse"), cell("sd") / sd);
+            assert!(
+                z.abs() < 4.0 * slack,
+                "{method}: the mean of {name} is {}, not {mean}",
+                cell("mean")
+            );
+            // The sd of an sd is √((kurtosis − 1) / 4n), and no kurtosis here is above 10.
+            assert!(
+                (ratio - 1.0).abs() < 4.0 * 1.5 / cell("ess_tail").sqrt(),
+                "{method}: the sd of {name} is {}, not {sd}",
+                cell("sd")
+            );
+        }
+    }
+}
+
+/// The line of `line_fit.json`, with y in `unit`s and moved by `offset`.
+pub fn line(unit: f64, offset: f64, branch: bool) -> String {
+    let points = &data("line_fit.json")["data"];
+    format!(
+        "{{ let u = {unit:?}; let o = {offset:?}; model(|m| {{
+            let a = m.param(\"m\", uniform(-10 * u, 10 * u));
+            let b = m.param(\"b\", uniform(o - 20 * u, o + 20 * u));
+            let ln_s = m.param(\"ln_s\", uniform(-5, 2));
+            {}
+            m.observe(\"y\", normal(a * {} + b, u * sqrt({}^2 + exp(2 * ln_s))), o + u * {});
+        }}) }}",
+        if branch { "if ln_s > 5 { m.loglike(1); }" } else { "" },
+        points["x"],
+        points["yerr"],
+        points["y"]
+    )
+}
+
+fn check_line(methods: &[&str], unit: f64, offset: f64, branch: bool) {
+    let model = format!("({})", line(unit, offset, branch));
+    check(
+        methods,
+        &model,
+        &[
+            ("m", 2.020301 * unit, 0.040953 * unit),
+            ("b", offset + 0.753587 * unit, 0.23706 * unit),
+            ("ln_s", -0.257152, 0.121766),
+        ],
+    );
+}
+
+#[test]
+fn a_line_at_every_scale() {
+    for (unit, offset) in [(1.0, 0.0), (1e-21, 0.0), (1e15, 0.0), (1e-2, 1126259462.4)] {
+        check_line(&ALL, unit, offset, false);
+    }
+}
+
+#[test]
+fn an_interpreted_line() {
+    check_line(&ALL[1..], 1.0, 0.0, true);
+    assert_eq!(
+        text(&format!("({}).sample(#{{ draws: 20 }}).method", line(1.0, 0.0, true))),
+        "ensemble"
+    );
+    refused(
+        &format!("({}).sample(#{{ method: \"nuts\" }})", line(1.0, 0.0, true)),
+        &["could not be traced", "test:5"],
+    );
+}
+
+#[test]
+fn a_posterior_far_narrower_than_its_prior() {
+    let model = "model(|m| {
+        m.observe(\"t\", normal(m.param(\"t\", uniform(1.1e9, 1.2e9)), 1e-3), 1126259462.4);
+        m.observe(\"h\", normal(m.param(\"h\", uniform(0, 1e-15)), 1e-22), 3e-21);
+    })";
+    check(&ALL, model, &[("t", 1126259462.4, 1e-3), ("h", 3e-21, 1e-22)]);
+    let flat =
+        model.replace("uniform(1.1e9, 1.2e9)", "flat()").replace("uniform(0, 1e-15)", "flat()");
+    check(&ALL[..3], &flat, &[("t", 1126259462.4, 1e-3), ("h", 3e-21, 1e-22)]);
+}
+
+#[test]
+fn a_regression_on_gps_times_needs_no_metric() {
+    // y = 0 at 11 times 100 s apart, so the errors are those of least squares.
+    let model = "model(|m| m.observe(\"y\", normal(m.param(\"a\", flat()) + m.param(\"b\", flat()) * (1e9 + 100 * vec(-5..6)), 1), zeros(11)))";
+    let slope = (1.0_f64 / 110e4).sqrt();
+    check(&ALL[..3], model, &[("a", 0.0, 1e9 * slope), ("b", 0.0, slope)]);
+}
+
+#[test]
+fn eight_schools_matches_quadrature() {
+    let model = "model(|m| {
+        let theta = m.param(\"mu\", normal(0, 5)) + m.param(\"tau\", half_cauchy(5)) * m.param(\"z\", normal(0, 1).iid(8));
+        m.observe(\"y\", normal(m.derive(\"theta\", theta), [15, 10, 16, 11, 9, 11, 10, 18]), [28, 8, -3, 7, -1, 1, 18, 12]);
+    })";
+    check(&ALL, model, &[("mu", 4.3968, 3.3177), ("tau", 3.5977, 3.2200)]);
+}
+
+#[test]
+fn constraints_carry_their_jacobians() {
+    let model = "model(|m| {
+        let p = m.param(\"p\", dirichlet([1, 2, 3]));
+        m.observe(\"n\", multinomial(6, p), [3, 2, 1]);
+        let top = m.param(\"top\", uniform(0, 1));
+        m.param(\"under\", uniform(0, top));
+        m.param(\"pair\", uniform(0, 1).iid(2), #{ ordered: true });
+        m.derive(\"r\", m.param(\"c\", lkj(3, 2))[0][2]);
+    })";
+    let expected = [
+        ("p[0]", 1.0 / 3.0, (2.0_f64 / 9.0 / 13.0).sqrt()),
+        ("under", 0.25, (7.0_f64 / 144.0).sqrt()),
+        ("pair[1]", 2.0 / 3.0, (1.0_f64 / 18.0).sqrt()),
+        ("r", 0.0, (1.0_f64 / 6.0).sqrt()),
+    ];
+    check(&ALL, model, &expected);
+}
+
+#[test]
+fn a_periodic_posterior_crosses_its_seam() {
+    let model = "model(|m| {
+        let phase = m.param(\"phase\", uniform(0, 2 * PI), #{ periodic: true });
+        m.loglike(50 * cos(phase));
+        m.derive(\"s\", sin(phase));
+    })";
+    // E sin² = I₁(κ) / (κ I₀(κ))
+    check(&ALL, model, &[("s", 0.0, (0.989_948_967_f64 / 50.0).sqrt())]);
+}
+
+#[test]
+fn discrete_parameters_work_without_gradients() {
+    let model = "model(|m| m.observe(\"k\", binomial(m.param(\"n\", poisson(6)), 0.5), 2))";
+    check(&ALL[1..], model, &[("n", 5.0, 3.0_f64.sqrt())]);
+    refused(&format!("{model}.sample(#{{ method: \"nuts\" }})"), &["discrete parameter `n`"]);
+    assert_eq!(text(&format!("{model}.sample().method")), "ensemble");
+}
+
+#[test]
+fn a_wall_is_no_divergence() {
+    let model = "model(|m| m.loglike(where(m.param(\"x\", normal(0, 1)) > 0, 0, -INF)))";
+    let mean = std::f64::consts::FRAC_2_PI.sqrt();
+    check(&ALL, model, &[("x", mean, (1.0 - mean * mean).sqrt())]);
+}
+
+#[test]
+fn stored_log_likelihoods_are_those_of_their_draws() {
+    for method in ALL {
+        let code = format!(
+            "let md = {}; let fit = md.sample(#{{ method: \"{method}\" }}); let t = fit.table(); let stored = fit.loglike().values(); let worst = 0;
+            for i in range(0, fit.len(), 37) {{ worst = max(worst, abs(stored[i] / md.loglike(#{{ m: t.m[i], b: t.b[i], ln_s: t.ln_s[i] }}) - 1)); }} worst",
+            line(1.0, 0.0, false)
+        );
+        assert!(number(&code) < 1e-12, "{method}");
+    }
+}
+
+#[test]
+fn every_method_runs_until_the_ess_is_reached() {
+    for method in ALL {
+        let code = format!(
+            "let s = ({}).sample(#{{ method: \"{method}\", ess: 9000 }}).summary(); min(s.ess_bulk.min(), s.ess_tail.min())",
+            line(1.0, 0.0, false)
+        );
+        assert!(number(&code) >= 9000.0, "{method}");
+    }
+}
+
+#[test]
+fn metropolis_starts_from_a_best_fit() {
+    let code = format!(
+        "let md = {}; let best = md.maximize(); let fit = md.sample(#{{ start: best.point, covariance: best.covariance, warmup: 0 }});
+        [fit.method, fit.converged, fit.m.sd()]",
+        line(1.0, 0.0, false)
+    );
+    let found = json(&code);
+    assert_eq!((found[0].as_str(), found[1].as_bool()), (Some("metropolis"), Some(true)));
+    crate::common::assert_near(found[2].as_f64().unwrap(), 0.040953, 0.004);
+}
+
+#[test]
+fn a_nan_names_the_term_and_the_point() {
+    for method in ALL {
+        let model = "model(|m| m.loglike(ln(m.param(\"x\", uniform(-1, 1)))))";
+        refused(
+            &format!("{model}.sample(#{{ method: \"{method}\" }})"),
+            &["`m.loglike` term", "NaN", "x = -"],
+        );
+    }
+}
+
+#[test]
+fn a_nan_keeps_the_draws_so_far() {
+    for method in ALL {
+        let model = match method {
+            "nested" => {
+                "model(|m| { let x = m.param(\"x\", uniform(-1e5, 1e5)); m.loglike(-x^2 + where(abs(x) < 0.01, NAN, 0)); })"
+            }
+            _ => "model(|m| m.loglike(where(m.param(\"x\", normal(0, 1)) > 4.3, NAN, 0)))",
+        };
+        let code = format!(
+            "try {{ {model}.sample(#{{ method: \"{method}\", ess: 1e6 }}); }} catch {{}}; [partial_draws().len() > 100, partial_draws().converged]"
+        );
+        assert_eq!(text(&code), "[true, false]", "{method}");
+    }
+}
+
+#[test]
+fn a_run_that_has_not_converged_says_so() {
+    let modes =
+        "model(|m| m.observe(\"y\", normal(abs(m.param(\"x\", uniform(-100, 100))), 0.1), 50))";
+    for options in [
+        "method: \"nuts\", chains: 8",
+        "method: \"metropolis\", chains: 8",
+        "method: \"ensemble\", chains: 1, start: #{ x: 50 }",
+    ] {
+        assert!(
+            text(&format!("{modes}.sample(#{{ {options} }}).verdict()"))
+                .starts_with("Not converged"),
+            "{options}"
+        );
+    }
+    let improper = "model(|m| m.observe(\"y\", normal(m.param(\"a\", flat()) + m.param(\"b\", flat()), 1), 0))";
+    let funnel = "model(|m| { m.param(\"x\", normal(0, exp(m.param(\"v\", normal(0, 3)))).iid(9)); m.loglike(0); })";
+    for (model, method) in [improper, funnel]
+        .into_iter()
+        .flat_map(|model| ALL[..3].iter().map(move |method| (model, method)))
+    {
+        let outcome = crate::common::attempt(&format!(
+            "{model}.sample(#{{ method: \"{method}\", draws: 500 }}).converged"
+        ));
+        assert_ne!(outcome, Ok("true".into()), "{method}: {model}");
+    }
+    assert!(
+        text(&format!("({}).sample(#{{ draws: 30 }})", line(1.0, 0.0, false)))
+            .contains("Try `draws:")
+    );
+}

@@ -1,0 +1,125 @@
+//! Vectors, matrices, tables and masks, and every function under hostile arguments.
+
+use serde_json::json as literal;
+
+use crate::common::{assert_near, attempt, json, number, refused, session, text};
+
+#[test]
+fn parts_are_read_and_set() {
+    let v = "let v = vec([1, 2, 3, 4]);";
+    assert_eq!(
+        text(&format!("{v} [v[-1], v[1..3], v[2..], v[[3, 0]], v[v > 2], v[vec([1.0])]]")),
+        "[4.0, [2, 3], [3, 4], [4, 1], [3, 4], [2]]"
+    );
+    assert_eq!(text(&format!("{v} v[0] += 10; v[1..3] = 0; v[v == 4] = [7]; v")), "[11, 0, 0, 7]");
+    assert_eq!(
+        json("let m = eye(2); m[0][1] = 5; m[1] *= 2; m"),
+        literal!([[1.0, 5.0], [0.0, 2.0]])
+    );
+    refused(&format!("{v} v[0.5]"), &["whole numbers", "0.5"]);
+    refused(&format!("{v} v[vec([1, 2]) > 0]"), &["lengths differ"]);
+    refused(&format!("{v} v.mean"), &["mean()"]);
+}
+
+#[test]
+fn masks_combine_and_choose() {
+    let v = "let v = vec([-1, 0.5, 2]);";
+    assert_eq!(text(&format!("{v} (v > 0) & !(v > 1) | (v == -1)")), "[true, true, false]");
+    assert_eq!(
+        text(&format!("{v} [count(v > 0), any(v > 5), all(v > -2), 2 in v]")),
+        "[2, false, true, true]"
+    );
+    refused(&format!("{v} where(v, 1, 0)"), &["comparison"]);
+}
+
+#[test]
+fn complex_values_follow_their_algebra() {
+    assert_eq!(text("complex(1, 2) * complex(3, -1) / 5"), "1 + 1i");
+    assert_near(number("exp(complex(0, vec([PI, 0])))[0].re"), -1.0, 1e-15);
+    assert_eq!(
+        json("rfft([1, 2, 3, 4])"),
+        literal!({ "re": [10.0, -2.0, -2.0], "im": [0.0, 2.0, 0.0] })
+    );
+    assert_eq!(number("abs(sum([complex(3, 0), complex(0, 4)]))"), 5.0);
+    refused("complex(1, 2) < 1", &["real"]);
+}
+
+#[test]
+fn tables_filter_and_print() {
+    let t = "let t = table(#{ x: [1, 2, 3], kind: [\"a\", \"b\", \"a\"] });";
+    assert_eq!(
+        text(&format!("{t} t.y = t.x^2; t.filter((t.kind == \"a\") & (t.x > 0))")),
+        "kind  x  y\na     1  1\na     3  9"
+    );
+    assert_eq!(text(&format!("{t} t.row(1)")), "#{ kind: \"b\", x: 2.0 }");
+    refused(&format!("{t} t.knid"), &["did you mean `kind`"]);
+    refused(&format!("{t} t.z = [1]"), &["lengths differ"]);
+}
+
+#[test]
+fn sizes_past_the_limit_are_refused() {
+    for code in [
+        "zeros(1e12)",
+        "eye(1e6)",
+        "ones(1e5, 1e5)",
+        "vec(0..1000000000000)",
+        "normal(0, 1).draw(1e10)",
+        "let a = []; a.pad(1000000000000, 0)",
+    ] {
+        refused(code, &["268435456"]);
+    }
+}
+
+/// Whatever a function makes of odd arguments, it must be a value or a message.
+#[test]
+fn no_arguments_cause_a_panic() {
+    const SETUP: &str = "let md = model(|m| m.observe(\"y\", normal(m.param(\"a\", normal(0, 1)), 1), 1));
+        let odd = [(), 0, -1, 2, 0.5, NAN, INF, \"\", [], [[]], [1, NAN], [3, 1, 2], zeros(0), zeros(0, 2), zeros(2, 0), eye(2), #{}, |x| x,
+            complex(zeros(0), 0), zeros(2) > 1, table(#{}), table(#{ a: [] }), normal(0, 1).iid(0), flat(), dirichlet([1, 1]), plot()];
+        let fit = md.sample(#{ draws: 1, chains: 1 }); odd.push(fit); odd.push(fit.a); odd.push(md);";
+    let mut session = session();
+    session.eval("setup", SETUP).unwrap();
+    let entries = session.help().to_vec();
+    // These write files, or end the script.
+    let spared = ["save", "write_text", "exit", "print", "help"];
+    for entry in entries
+        .iter()
+        .filter(|entry| entry.signature.contains('(') && !spared.contains(&entry.name()))
+    {
+        let name = entry.name();
+        let code = format!(
+            "try {{ {name}(); }} catch {{}}
+            for (a, i) in odd {{
+                try {{ `${{{name}(a)}}`; }} catch {{}}
+                for (b, j) in odd {{
+                    try {{ `${{{name}(a, b)}}`; }} catch {{}}
+                    try {{ `${{{name}(a, b, odd[(i + j) % odd.len()])}}`; }} catch {{}}
+                    try {{ `${{{name}(a, b, b)}}`; }} catch {{}}
+                }}
+            }}"
+        );
+        if let Err(error) = session.eval("hostile", &code) {
+            panic!("{}: {error}", entry.signature);
+        }
+    }
+    let operators = [
+        "a + b",
+        "a ^ b",
+        "a % b",
+        "a @ b",
+        "a < b",
+        "a == b",
+        "a & b",
+        "a[b]",
+        "a in b",
+        "let c = a; c[b] = a",
+        "for x in a {}",
+        "-a",
+    ];
+    for operation in operators {
+        let result = attempt(&format!(
+            "{SETUP} for a in odd {{ for b in odd {{ try {{ {operation}; }} catch {{}} }} }}"
+        ));
+        assert_eq!(result, Ok(String::new()), "{operation}");
+    }
+}
