@@ -41,6 +41,14 @@ impl Monitor {
         self.cancelled.store(false, Ordering::Relaxed);
     }
 
+    /// Runs `work` as if there had been no cancellation, to keep what can be kept after one.
+    pub fn spare<T>(&self, work: impl FnOnce() -> T) -> T {
+        let cancelled = self.cancelled.swap(false, Ordering::Relaxed);
+        let result = work();
+        self.cancelled.fetch_or(cancelled, Ordering::Relaxed);
+        result
+    }
+
     pub fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
     }

@@ -91,13 +91,7 @@ pub fn sample(
             Err(failure) => error = Some(failure),
         }
     }
-    let fit = Fit::at_points(
-        model,
-        Coordinates::Cube,
-        &pool.points,
-        Design::Weighted(pool.weights),
-        origin,
-    );
+    let fit = monitor.spare(|| Fit::at_points(model, Coordinates::Cube, &pool.points, Design::Weighted(pool.weights), origin));
     match error {
         None => Ok(fit?),
         Some(error) => Err(Stopped {

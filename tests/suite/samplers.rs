@@ -223,7 +223,7 @@ fn a_nan_keeps_the_draws_so_far() {
             "nested" => {
                 "model(|m| { let x = m.param(\"x\", uniform(-1e5, 1e5)); m.loglike(-x^2 + where(abs(x) < 0.01, NAN, 0)); })"
             }
-            _ => "model(|m| m.loglike(where(m.param(\"x\", normal(0, 1)) > 4.3, NAN, 0)))",
+            _ => "model(|m| m.loglike(where(abs(m.param(\"x\", normal(0, 1))) < 3e-6, NAN, 0)))",
         };
         let code = format!(
             "try {{ {model}.sample(#{{ method: \"{method}\", ess: 1e6 }}); }} catch {{}}; [partial_draws().len() > 100, partial_draws().converged]"

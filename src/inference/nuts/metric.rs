@@ -77,6 +77,11 @@ impl Metric {
         self.stretch(out, false, scratch);
     }
 
+    /// ln det A
+    pub fn ln_volume(&self) -> f64 {
+        self.scales.iter().chain(&self.stretches).map(|factor| factor.ln()).sum()
+    }
+
     /// The mean of |z + ∇z|² about its own mean, which is zero for a unit normal.
     pub fn divergence(&self, evidence: &Evidence) -> f64 {
         let (dimension, count) = evidence.points.shape();

@@ -1,6 +1,7 @@
 //! The No-U-Turn sampler (Hoffman and Gelman 2014). nuts-rs builds the trajectories and tunes the
 //! step; the metric and the course of the warm-up are chosen here.
 
+mod descent;
 mod metric;
 mod target;
 mod warmup;

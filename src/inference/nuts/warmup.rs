@@ -6,10 +6,10 @@ use nalgebra::DMatrix;
 
 use super::metric::{Evidence, Metric};
 use super::target::Landscape;
-use super::{Tuning, Walker};
+use super::{Tuning, Walker, descent};
 use crate::Result;
 use crate::inference::start;
-use crate::math::random::{self, Stream};
+use crate::math::random::Stream;
 use crate::monitor::Monitor;
 
 /// Roughly the nanoseconds that nuts-rs adds to each gradient.
@@ -28,6 +28,8 @@ struct Memory {
     calls: u64,
     /// For each dimension, the Fisher divergence of the metric before that fit, on draws new to it.
     misfit: f64,
+    /// Whether that fit changed the volume of the metric by more than noise would.
+    jumped: bool,
 }
 
 impl Memory {
@@ -52,8 +54,9 @@ impl Memory {
         let call_cost = tuning.plan.cost() + OVERHEAD + 2.0 * dimension as f64;
         let budget = (call_cost * (landscape.calls - self.calls) as f64).max(1e6);
         self.misfit = landscape.metric.divergence(&evidence) / dimension as f64;
-        landscape.metric =
-            landscape.metric.refit(&evidence, tuning.options.metric, call_cost, budget);
+        let metric = landscape.metric.refit(&evidence, tuning.options.metric, call_cost, budget);
+let change = metric.ln_volume() - landscape.metric.ln_volume();
+(self.jumped, landscape.metric) = (change.abs() > 2.0 + 0.2 * dimension as f64, metric);
         landscape.version += 1;
         self.calls = landscape.calls;
     }
@@ -62,15 +65,14 @@ impl Memory {
 impl<'a> Walker<'a> {
     pub fn new(tuning: &'a Tuning, mut rng: Stream, monitor: &Monitor) -> Result<Self> {
         let mut density = tuning.plan.evaluator();
-        let position =
-            start::first(&mut density, tuning.options.start.as_ref(), &mut rng, monitor)?;
+        let mut position = start::first(&mut density, tuning.options.start.as_ref(), &mut rng, monitor)?;
         let metric = Metric::diagonal(position.clone(), Vec::new());
         let scratch = vec![0.0; position.len()];
         let mut landscape =
             Landscape { density, metric, version: 0, calls: 0, outside: None, scratch };
-        landscape.metric =
-            Metric::diagonal(position.clone(), first_scales(&mut landscape, &position, &mut rng));
-        let target_accept = tuning.options.target_accept.unwrap_or(0.8);
+        let scales = descent::arrive(&mut landscape, &mut position, &mut rng, monitor)?;
+landscape.metric = Metric::diagonal(position.clone(), scales);
+let target_accept = tuning.options.target_accept.unwrap_or(0.8);
         let mut walker = Self {
             tuning,
             landscape,
@@ -109,8 +111,8 @@ impl<'a> Walker<'a> {
             memory.refit(window + window / 2, landscape, tuning);
             let settled =
                 memory.misfit < NORMAL || memory.misfit < AWKWARD && steps < 10 * filled as u64;
-            let enough = given.is_none() && window >= 100 && settled;
-            (window, filled, steps) = (2 * window, 0, 0);
+            let enough = given.is_none() && window >= 100 && settled && !memory.jumped;
+            (window, filled, steps) = (if memory.jumped { window } else { 2 * window }, 0, 0);
             !enough
         })?;
         self.exact = done > 0 && memory.misfit < NORMAL;
@@ -140,7 +142,7 @@ impl<'a> Walker<'a> {
                     let total = |back: usize| {
                         memory.heights[len - back * WINDOW..][..WINDOW].iter().sum::<f64>()
                     };
-                    settled = len >= 3 * WINDOW && total(1) - total(2) < scatter * WINDOW as f64;
+                    settled = len >= 3 * WINDOW && !memory.jumped && total(1) - total(2) < scatter * WINDOW as f64;
                 }
                 !settled
             })?;
@@ -149,29 +151,3 @@ impl<'a> Walker<'a> {
     }
 }
 
-/// A first scale for each coordinate, 1/√curvature, whatever its units. All coordinates are probed
-/// at once with random signs, each by its scale so far.
-fn first_scales(landscape: &mut Landscape, x: &[f64], rng: &mut Stream) -> Vec<f64> {
-    const ROUNDS: usize = 12;
-    let (mut slopes, mut moved_slopes) = (vec![0.0; x.len()], vec![0.0; x.len()]);
-    landscape.evaluate(x, &mut slopes);
-    // A step of 1/slope changes the density by a factor of e, which is safe to begin with.
-    let mut scales: Vec<f64> = slopes.iter().map(|slope| (1.0 / slope.abs()).min(1.0)).collect();
-    for _ in 0..ROUNDS {
-        let sign = |rng: &mut Stream| if random::uniform(rng) < 0.5 { -0.1 } else { 0.1 };
-        let moved: Vec<f64> = (x.iter().zip(&scales))
-            .map(|(x, scale)| x + sign(rng) * scale.max(1e-14 * x.abs()))
-            .collect();
-        if !landscape.evaluate(&moved, &mut moved_slopes).is_finite() {
-            scales.iter_mut().for_each(|scale| *scale /= 4.0);
-            continue;
-        }
-        for (i, scale) in scales.iter_mut().enumerate() {
-            let found = ((moved[i] - x[i]) / (moved_slopes[i] - slopes[i])).abs().sqrt();
-            // Where the density is a plain exponential the slope sets the scale, and there is no curvature.
-            let widest = if found.is_finite() { 1e4 * *scale } else { 2.0 * *scale };
-            *scale = if found > 0.0 { found.min(widest) } else { *scale };
-        }
-    }
-    scales
-}

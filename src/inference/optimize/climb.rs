@@ -61,6 +61,7 @@ pub fn climb(
             monitor.check()?;
             summit.measure(surface, j)?;
         }
+        surface.gauge(&summit.position, &summit.closed().0)?;
         summit.ascend(surface, monitor)?;
         let (round, left) = summit.turn(surface, monitor)?;
         // Rounding blurs a height by some parts in 1e16 of its size, and by more as terms cancel.
@@ -109,7 +110,7 @@ impl Summit {
         for _ in 0..80 {
             let fall = self.fall(surface, j, side * distance, best)? / unit;
             if (0.5..=2.0).contains(&fall) {
-                return Ok(Some((distance / fall.sqrt(), false)));
+                return Ok(Some((distance, false)));
             }
             *(if fall < 0.5 { &mut near } else { &mut far }) = distance;
             distance = match (near, far) {
@@ -162,7 +163,7 @@ impl Summit {
     }
 
     /// The axes that are not open, and their indices.
-    fn closed(&self) -> (DMatrix<f64>, Vec<usize>) {
+    pub fn closed(&self) -> (DMatrix<f64>, Vec<usize>) {
         let indices = Vec::from_iter((0..self.open.len()).filter(|&j| !self.open[j]));
         (self.axes.select_columns(&indices), indices)
     }
@@ -217,17 +218,17 @@ impl Summit {
     /// Turns the axes to those of the curvature. Says whether they were near that already, and how
     /// much height a Newton step would still gain.
     fn turn(&mut self, surface: &mut Surface, monitor: &Monitor) -> Result<(bool, f64)> {
-        const STEP: f64 = 0.01;
+        let step = surface.step(0.01);
         let (axes, indices) = self.closed();
         let count = indices.len();
         let mut curvature = DMatrix::zeros(count, count);
         for j in 0..count {
             monitor.check()?;
             let [back, forth] =
-                [-STEP, STEP].map(|distance| along(&self.position, &axes, j, distance));
+                [-step, step].map(|distance| along(&self.position, &axes, j, distance));
             curvature.set_column(
                 j,
-                &((surface.slopes(&back, &axes)? - surface.slopes(&forth, &axes)?) / (2.0 * STEP)),
+                &((surface.slopes(&back, &axes)? - surface.slopes(&forth, &axes)?) / (2.0 * step)),
             );
         }
         let symmetric = (&curvature + curvature.transpose()) / 2.0;

@@ -158,7 +158,8 @@ struct Spread {
 /// The covariance of the declared parameters: J Jᵀ, where J holds their slopes along the summit's
 /// axes. At a stationary point that is the inverse of their own Hessian.
 fn spread(surface: &mut Surface, summit: &Summit) -> Result<Spread> {
-    const STEP: f64 = 1e-3;
+    surface.gauge(&summit.position, &summit.closed().0)?;
+let step = surface.step(1e-3);
     let count = surface.model().dimension(crate::model::Coordinates::Declared);
     let mut slopes = DMatrix::zeros(count, summit.axes.ncols());
     let mut doubts = vec![None; count];
@@ -171,8 +172,8 @@ fn spread(surface: &mut Surface, summit: &Summit) -> Result<Spread> {
         slopes
             .column_mut(j)
             .iter_mut()
-            .zip(change(j, -STEP, STEP)?)
-            .for_each(|(slope, change)| *slope = change / (2.0 * STEP));
+            .zip(change(j, -step, step)?)
+            .for_each(|(slope, change)| *slope = change / (2.0 * step));
     }
     for j in (0..summit.axes.ncols()).filter(|&j| summit.open[j]) {
         let (back, forth) = (change(j, -1.0, 0.0)?, change(j, 0.0, 1.0)?);

@@ -25,6 +25,10 @@ pub struct Surface {
     variables: Evaluator,
     /// For each number of the variables: whether it is a parameter's, and its period.
     elements: Vec<(bool, Option<f64>)>,
+    /// The pairs of coordinates whose angle is a periodic parameter. Their radius is held at one.
+    rings: Vec<[usize; 2]>,
+    /// The finest step, in standard errors, that rounding of the parameters does not spoil.
+    grain: f64,
     pub spring: Option<Spring>,
     pub calls: u64,
 }
@@ -46,7 +50,13 @@ impl Surface {
             (0..variable.shape.size())
                 .map(move |i| (!variable.derived, period(i).filter(|period| period.is_finite())))
         });
+        let (mut rings, mut start) = (Vec::new(), 0);
+        for (parameter, (_, len)) in model.parameters().zip(model.layout(Coordinates::Free)) {
+            rings.extend((start..start + len / 2).filter(|_| parameter.periodic).map(|i| [i, i + len / 2]));
+            start += len;
+        }
         Ok(Self {
+rings, grain: 0.0,
             height: evaluator(quantity, Usage::VALUES)?,
             slope: model
                 .why_untraced()
@@ -116,7 +126,30 @@ impl Surface {
         Ok(self.difference(element, target, value) / slack)
     }
 
-    /// Without the spring. It is −∞ wherever it is not finite, so that a search turns back there.
+    fn ring(&self, x: &[f64]) -> f64 {
+        self.rings.iter().map(|&[a, b]| -50.0 * (x[a].hypot(x[b]) - 1.0).powi(2)).sum()
+    }
+
+    /// Measures how much of an error the rounding of a parameter is. For a GPS time it is not small.
+    pub fn gauge(&mut self, x: &[f64], axes: &DMatrix<f64>) -> Result<()> {
+        let values = self.parameters(x)?;
+        let mut errors = vec![0.0_f64; values.len()];
+        for j in 0..axes.ncols() {
+            // An axis may well reach a point that the model rules out.
+            let change = self.change(x, &along(x, axes, j, 0.5)).unwrap_or_default();
+            errors.iter_mut().zip(change).for_each(|(error, change)| *error = error.hypot(2.0 * change));
+        }
+        let shares = values.iter().zip(errors).filter(|(_, error)| *error > 0.0).map(|(value, error)| f64::EPSILON * value.abs() / error);
+        self.grain = (1e3 * shares.fold(0.0, f64::max)).min(0.3);
+        Ok(())
+    }
+
+    /// `wanted`, or a longer step if rounding calls for one.
+    pub fn step(&self, wanted: f64) -> f64 {
+        wanted.max(self.grain)
+    }
+
+    /// Without the springs. It is −∞ wherever it is not finite, so that a search turns back there.
     pub fn bare(&mut self, x: &[f64]) -> Result<f64> {
         self.calls += 1;
         if x.iter().any(|x| !x.is_finite())
@@ -133,13 +166,13 @@ impl Surface {
     pub fn value(&mut self, x: &[f64]) -> Result<f64> {
         match self.bare(x)? {
             f64::NEG_INFINITY => Ok(f64::NEG_INFINITY),
-            bare => Ok((bare - 0.5 * self.stretch(x)?.powi(2)).max(f64::NEG_INFINITY)),
+            bare => Ok((bare + self.ring(x) - 0.5 * self.stretch(x)?.powi(2)).max(f64::NEG_INFINITY)),
         }
     }
 
     /// The slope along each of `axes`, which are about one standard error long.
     pub fn slopes(&mut self, x: &[f64], axes: &DMatrix<f64>) -> Result<DVector<f64>> {
-        const STEP: f64 = 2e-3;
+        let step = self.step(2e-3);
         let mut slopes = DVector::zeros(axes.ncols());
         let exact = self.slope.as_mut().map(|slope| {
             slope.call(x).map(|results| axes.tr_mul(&DVector::from_column_slice(&results[1..])))
@@ -148,18 +181,19 @@ impl Surface {
         self.calls += u64::from(exact.is_some());
         let stretch = self.stretch(x)?;
         for (j, slope) in slopes.iter_mut().enumerate() {
-            let (back, forth) = (along(x, axes, j, -STEP), along(x, axes, j, STEP));
+            let (back, forth) = (along(x, axes, j, -step), along(x, axes, j, step));
             *slope = match &exact {
                 Some(exact) => exact[j],
                 None => match (self.bare(&back)?, self.bare(&forth)?) {
                     (f64::NEG_INFINITY, f64::NEG_INFINITY) => 0.0,
-                    (f64::NEG_INFINITY, forth) => (forth - self.bare(x)?) / STEP,
-                    (back, f64::NEG_INFINITY) => (self.bare(x)? - back) / STEP,
-                    (back, forth) => (forth - back) / (2.0 * STEP),
+                    (f64::NEG_INFINITY, forth) => (forth - self.bare(x)?) / step,
+                    (back, f64::NEG_INFINITY) => (self.bare(x)? - back) / step,
+                    (back, forth) => (forth - back) / (2.0 * step),
                 },
             };
+            *slope += (self.ring(&forth) - self.ring(&back)) / (2.0 * step);
             if stretch != 0.0 {
-                *slope -= stretch * (self.stretch(&forth)? - self.stretch(&back)?) / (2.0 * STEP);
+                *slope -= stretch * (self.stretch(&forth)? - self.stretch(&back)?) / (2.0 * step);
             }
         }
         Ok(slopes.map(|slope| if slope.is_finite() { slope } else { 0.0 }))

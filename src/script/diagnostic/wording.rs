@@ -24,7 +24,9 @@ pub fn explain(error: &EvalAltResult, place: Option<&Place>, host: &Host) -> Str
             suggestion(name, &host.sources.words())
         ),
         ErrorMismatchDataType(wanted, found, _) | ErrorMismatchOutputType(wanted, found, _) => {
-            match (wanted.as_str(), found.as_str()) {
+            let engine = host.engine.get().and_then(|engine| engine.upgrade());
+let found = engine.as_ref().map_or(&**found, |engine| engine.map_type_name(found));
+match (wanted.as_str(), found) {
                 ("bool", "Mask") => "a branch needs true or false, and gets a comparison of vectors or parameters\n\
                      Choose element by element with `where(mask, a, b)`, join masks with `&` and `|`, or use `all(mask)`."
                     .into(),
@@ -129,7 +131,7 @@ fn function(call: &str, host: &Host) -> String {
     } else if let Some(forms) = signatures(name, host) {
         format!("`{name}` cannot be called with {given}\n{forms}")
     } else if name.starts_with("anon$") {
-        format!("this closure takes another number of arguments than it is given")
+        "this closure takes another number of arguments than it is given".into()
     } else if defined.iter().any(|other| other == name) || !name.starts_with(is_in_word) {
         format!("`{name}` cannot be called with {given}")
     } else {
