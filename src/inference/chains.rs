@@ -98,7 +98,11 @@ pub fn run<C: Chain>(
     loop {
         if let Err(error) = run.extend(goal, monitor) {
             run.origin.faults.push("The run was cut short.".into());
-            let partial = monitor.spare(|| run.collect(1)).ok().filter(|fit| fit.draws.count() > 0).map(Box::new);
+            let partial = monitor
+                .spare(|| run.collect(1))
+                .ok()
+                .filter(|fit| fit.draws.count() > 0)
+                .map(Box::new);
             return Err(Stopped { error, partial });
         }
         let fit = run.collect(if options.ess.is_some() { 1 } else { goal / draws })?;

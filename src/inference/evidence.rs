@@ -91,7 +91,15 @@ pub fn sample(
             Err(failure) => error = Some(failure),
         }
     }
-    let fit = monitor.spare(|| Fit::at_points(model, Coordinates::Cube, &pool.points, Design::Weighted(pool.weights), origin));
+    let fit = monitor.spare(|| {
+        Fit::at_points(
+            model,
+            Coordinates::Cube,
+            &pool.points,
+            Design::Weighted(pool.weights),
+            origin,
+        )
+    });
     match error {
         None => Ok(fit?),
         Some(error) => Err(Stopped {

@@ -21,6 +21,8 @@ pub fn build(host: &Arc<Host>) -> Arc<Engine> {
     packages::BasicMapPackage::init(&mut module);
     packages::BasicTimePackage::init(&mut module);
     packages::MoreStringPackage::init(&mut module);
+    // Left lazy, they would be searched one by one at every call in a closure.
+    module.register_lazy_functions();
     let mut library = Library::new(module, host.clone());
     bindings::define(&mut library);
     library.module.build_index();

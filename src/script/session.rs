@@ -89,14 +89,16 @@ impl Session {
     /// Whether `text` breaks off in the middle of a statement, so that a prompt should read on.
     pub fn is_unfinished(&self, text: &str) -> bool {
         // The parser reaches a stray character after the end only if nothing before it is wrong.
-let reaches_end = |error: ParseError| error.position().line() > Some(text.lines().count());
-self.engine.compile(text).is_err_and(|error| match error.err_type() {
-ParseErrorType::BadInput(LexError::UnterminatedString) => text.matches('`').count() % 2 == 1,
-_ => self.engine.compile(format!("{text}\n§")).is_err_and(reaches_end),
-})
-}
+        let reaches_end = |error: ParseError| error.position().line() > Some(text.lines().count());
+        self.engine.compile(text).is_err_and(|error| match error.err_type() {
+            ParseErrorType::BadInput(LexError::UnterminatedString) => {
+                text.matches('`').count() % 2 == 1
+            }
+            _ => self.engine.compile(format!("{text}\n§")).is_err_and(reaches_end),
+        })
+    }
 
-/// The draws that the last piece had made when it failed or was interrupted. They become `ans`.
+    /// The draws that the last piece had made when it failed or was interrupted. They become `ans`.
     pub fn salvage(&mut self) -> Option<Fit> {
         let fit = lock(&self.host.partial).clone()?;
         self.remember(fit.clone().into_script());

@@ -4,7 +4,9 @@ Each row is [name, arguments, x, [ln pdf, ln P(X <= x), ln P(X > x)], slopes], w
 the derivatives of those three in the logarithm of each argument.
 Run as `python distributions.py > distributions.json`.
 """
+
 import json
+
 from mpmath import *
 
 mp.dps = 150
@@ -47,7 +49,7 @@ def split_normal(mode, lower, upper, x):
 
 
 def crystal_ball(mu, sd, alpha, n, x):
-    z, a, b = (x - mu) / sd, (n / alpha) ** n * exp(-alpha**2 / 2), n / alpha - alpha
+    z, a, b = (x - mu) / sd, (n / alpha) ** n * exp(-(alpha**2) / 2), n / alpha - alpha
     power = lambda z: a * (b - z) ** (1 - n) / (n - 1)
     total = power(-alpha) + sqrt(2 * pi) * ncdf(alpha)
     if z <= -alpha:
@@ -97,44 +99,66 @@ def changed(values, slope, flip=False):
     return (values[0] * slope, *(values[:0:-1] if flip else values[1:]))
 
 
-LAWS = dict(
-    normal=normal, student_t=student_t, laplace=laplace, logistic=logistic, weibull=weibull,
-    split_normal=split_normal, crystal_ball=crystal_ball, gamma=gamma_law, power_law=power_law,
-    von_mises=von_mises, binomial=binomial_law, negative_binomial=negative_binomial,
-    cauchy=lambda mu, s, x: student_t(mpf(1), mu, s, x),
-    breit_wigner=lambda mu, w, x: student_t(mpf(1), mu, w / 2, x),
-    half_normal=lambda s, x: half(lambda x: normal(0, s, x), x),
-    half_cauchy=lambda s, x: half(lambda x: student_t(mpf(1), 0, s, x), x),
-    lognormal=lambda mu, s, x: changed(normal(mu, s, log(x)), 1 / x),
-    exponential=lambda rate, x: weibull(1, 1 / rate, x),
-    chi_squared=lambda k, x: gamma_law(k / 2, HALF, x),
-    inverse_gamma=lambda a, s, x: changed(gamma_law(a, s, 1 / x), x**-2, flip=True),
-    rayleigh=lambda s, x: weibull(2, sqrt(2) * s, x),
-    uniform=lambda a, b, x: power_law(0, a, b, x),
-    log_uniform=lambda a, b, x: power_law(-1, a, b, x),
-    beta=lambda a, b, x: (x ** (a - 1) * (1 - x) ** (b - 1) / beta(a, b), *beta_tails(a, b, x)),
-    sine=lambda x: (sin(x) / 2, (1 - cos(x)) / 2, (1 + cos(x)) / 2),
-    cosine=lambda x: (cos(x) / 2, (1 + sin(x)) / 2, (1 - sin(x)) / 2),
-    poisson=lambda m, k: (m**k * exp(-m) / factorial(k), *gamma_tails(k + 1, m)[::-1]),
-    bernoulli=lambda p, k: (1 - p, 1 - p, p),
-    discrete_uniform=lambda a, b, k: tuple(n / (b - a + 1) for n in (1, k - a + 1, b - k)),
-)
+LAWS = {
+    "normal": normal,
+    "student_t": student_t,
+    "laplace": laplace,
+    "logistic": logistic,
+    "weibull": weibull,
+    "split_normal": split_normal,
+    "crystal_ball": crystal_ball,
+    "gamma": gamma_law,
+    "power_law": power_law,
+    "von_mises": von_mises,
+    "binomial": binomial_law,
+    "negative_binomial": negative_binomial,
+    "cauchy": lambda mu, s, x: student_t(mpf(1), mu, s, x),
+    "breit_wigner": lambda mu, w, x: student_t(mpf(1), mu, w / 2, x),
+    "half_normal": lambda s, x: half(lambda x: normal(0, s, x), x),
+    "half_cauchy": lambda s, x: half(lambda x: student_t(mpf(1), 0, s, x), x),
+    "lognormal": lambda mu, s, x: changed(normal(mu, s, log(x)), 1 / x),
+    "exponential": lambda rate, x: weibull(1, 1 / rate, x),
+    "chi_squared": lambda k, x: gamma_law(k / 2, HALF, x),
+    "inverse_gamma": lambda a, s, x: changed(gamma_law(a, s, 1 / x), x**-2, flip=True),
+    "rayleigh": lambda s, x: weibull(2, sqrt(2) * s, x),
+    "uniform": lambda a, b, x: power_law(0, a, b, x),
+    "log_uniform": lambda a, b, x: power_law(-1, a, b, x),
+    "beta": lambda a, b, x: (x ** (a - 1) * (1 - x) ** (b - 1) / beta(a, b), *beta_tails(a, b, x)),
+    "sine": lambda x: (sin(x) / 2, (1 - cos(x)) / 2, (1 + cos(x)) / 2),
+    "cosine": lambda x: (cos(x) / 2, (1 + sin(x)) / 2, (1 - sin(x)) / 2),
+    "poisson": lambda m, k: (m**k * exp(-m) / factorial(k), *gamma_tails(k + 1, m)[::-1]),
+    "bernoulli": lambda p, k: (1 - p, 1 - p, p),
+    "discrete_uniform": lambda a, b, k: tuple(n / (b - a + 1) for n in (1, k - a + 1, b - k)),
+}
 
 
 def points():
     for s in [1.0, 1e-21, 1e9]:
         line = [s * z for z in [-1e30, -1e4, -40, -3, 0.1, 1.5, 9, 40, 1e4]]
         for name, args in [
-            ("normal", [s, 2 * s]), ("cauchy", [s, s]), ("breit_wigner", [s, s]),
-            ("student_t", [0.3, s, s]), ("student_t", [50, s, s]), ("laplace", [s, s]),
-            ("logistic", [s, s]), ("split_normal", [s, s, 3 * s]), ("crystal_ball", [s, s, 1.5, 3]),
+            ("normal", [s, 2 * s]),
+            ("cauchy", [s, s]),
+            ("breit_wigner", [s, s]),
+            ("student_t", [0.3, s, s]),
+            ("student_t", [50, s, s]),
+            ("laplace", [s, s]),
+            ("logistic", [s, s]),
+            ("split_normal", [s, s, 3 * s]),
+            ("crystal_ball", [s, s, 1.5, 3]),
         ]:
             yield name, args, line
         positive = [s * z for z in [1e-40, 1e-5, 0.3, 4, 50, 1e4]]
         for name, args in [
-            ("half_normal", [s]), ("half_cauchy", [s]), ("lognormal", [float(log(s)), 0.5]),
-            ("exponential", [1 / s]), ("gamma", [0.01, 1 / s]), ("gamma", [30, 1 / s]),
-            ("inverse_gamma", [2.5, s]), ("weibull", [0.5, s]), ("weibull", [12, s]), ("rayleigh", [s]),
+            ("half_normal", [s]),
+            ("half_cauchy", [s]),
+            ("lognormal", [float(log(s)), 0.5]),
+            ("exponential", [1 / s]),
+            ("gamma", [0.01, 1 / s]),
+            ("gamma", [30, 1 / s]),
+            ("inverse_gamma", [2.5, s]),
+            ("weibull", [0.5, s]),
+            ("weibull", [12, s]),
+            ("rayleigh", [s]),
         ]:
             yield name, args, positive
         inside = [s * z for z in [1 + 1e-12, 1.5, 30, 100 - 1e-9]]
@@ -170,7 +194,7 @@ def logs(name, inputs):
 
 def slopes(name, inputs, i):
     step = mpf(10) ** (-15 if name == "von_mises" else -40)
-    moved = lambda factor: logs(name, [*inputs[:i], inputs[i] * factor, *inputs[i + 1:]])
+    moved = lambda factor: logs(name, [*inputs[:i], inputs[i] * factor, *inputs[i + 1 :]])
     pairs = zip(moved(1 + step), moved(1 - step))
     return [float("%.10g" % ((up - down) / (2 * step))) for up, down in pairs]
 

@@ -63,7 +63,6 @@ fn what_cannot_be_mended_is_refused_with_a_hint() {
         ("if true { 1 } else { 2 } - 3", "round brackets"),
         ("let n = 4; [1, 2, 3][n / 2]", "div(a, b)"),
         ("1 + .5", "0.5"),
-        
         ("1.e3", "1.0e3"),
         ("let x = 1; x<-1", "x < -1"),
         ("let x = 1; x--1", "x - -1"),

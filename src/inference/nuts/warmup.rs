@@ -55,8 +55,8 @@ impl Memory {
         let budget = (call_cost * (landscape.calls - self.calls) as f64).max(1e6);
         self.misfit = landscape.metric.divergence(&evidence) / dimension as f64;
         let metric = landscape.metric.refit(&evidence, tuning.options.metric, call_cost, budget);
-let change = metric.ln_volume() - landscape.metric.ln_volume();
-(self.jumped, landscape.metric) = (change.abs() > 2.0 + 0.2 * dimension as f64, metric);
+        let change = metric.ln_volume() - landscape.metric.ln_volume();
+        (self.jumped, landscape.metric) = (change.abs() > 2.0 + 0.2 * dimension as f64, metric);
         landscape.version += 1;
         self.calls = landscape.calls;
     }
@@ -65,14 +65,15 @@ let change = metric.ln_volume() - landscape.metric.ln_volume();
 impl<'a> Walker<'a> {
     pub fn new(tuning: &'a Tuning, mut rng: Stream, monitor: &Monitor) -> Result<Self> {
         let mut density = tuning.plan.evaluator();
-        let mut position = start::first(&mut density, tuning.options.start.as_ref(), &mut rng, monitor)?;
+        let mut position =
+            start::first(&mut density, tuning.options.start.as_ref(), &mut rng, monitor)?;
         let metric = Metric::diagonal(position.clone(), Vec::new());
         let scratch = vec![0.0; position.len()];
         let mut landscape =
             Landscape { density, metric, version: 0, calls: 0, outside: None, scratch };
         let scales = descent::arrive(&mut landscape, &mut position, &mut rng, monitor)?;
-landscape.metric = Metric::diagonal(position.clone(), scales);
-let target_accept = tuning.options.target_accept.unwrap_or(0.8);
+        landscape.metric = Metric::diagonal(position.clone(), scales);
+        let target_accept = tuning.options.target_accept.unwrap_or(0.8);
         let mut walker = Self {
             tuning,
             landscape,
@@ -142,7 +143,9 @@ let target_accept = tuning.options.target_accept.unwrap_or(0.8);
                     let total = |back: usize| {
                         memory.heights[len - back * WINDOW..][..WINDOW].iter().sum::<f64>()
                     };
-                    settled = len >= 3 * WINDOW && !memory.jumped && total(1) - total(2) < scatter * WINDOW as f64;
+                    settled = len >= 3 * WINDOW
+                        && !memory.jumped
+                        && total(1) - total(2) < scatter * WINDOW as f64;
                 }
                 !settled
             })?;
@@ -150,4 +153,3 @@ let target_accept = tuning.options.target_accept.unwrap_or(0.8);
         Ok(())
     }
 }
-

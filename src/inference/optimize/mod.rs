@@ -159,7 +159,7 @@ struct Spread {
 /// axes. At a stationary point that is the inverse of their own Hessian.
 fn spread(surface: &mut Surface, summit: &Summit) -> Result<Spread> {
     surface.gauge(&summit.position, &summit.closed().0)?;
-let step = surface.step(1e-3);
+    let step = surface.step(1e-3);
     let count = surface.model().dimension(crate::model::Coordinates::Declared);
     let mut slopes = DMatrix::zeros(count, summit.axes.ncols());
     let mut doubts = vec![None; count];

@@ -52,11 +52,14 @@ impl Surface {
         });
         let (mut rings, mut start) = (Vec::new(), 0);
         for (parameter, (_, len)) in model.parameters().zip(model.layout(Coordinates::Free)) {
-            rings.extend((start..start + len / 2).filter(|_| parameter.periodic).map(|i| [i, i + len / 2]));
+            rings.extend(
+                (start..start + len / 2).filter(|_| parameter.periodic).map(|i| [i, i + len / 2]),
+            );
             start += len;
         }
         Ok(Self {
-rings, grain: 0.0,
+            rings,
+            grain: 0.0,
             height: evaluator(quantity, Usage::VALUES)?,
             slope: model
                 .why_untraced()
@@ -137,9 +140,16 @@ rings, grain: 0.0,
         for j in 0..axes.ncols() {
             // An axis may well reach a point that the model rules out.
             let change = self.change(x, &along(x, axes, j, 0.5)).unwrap_or_default();
-            errors.iter_mut().zip(change).for_each(|(error, change)| *error = error.hypot(2.0 * change));
+            errors
+                .iter_mut()
+                .zip(change)
+                .for_each(|(error, change)| *error = error.hypot(2.0 * change));
         }
-        let shares = values.iter().zip(errors).filter(|(_, error)| *error > 0.0).map(|(value, error)| f64::EPSILON * value.abs() / error);
+        let shares = values
+            .iter()
+            .zip(errors)
+            .filter(|(_, error)| *error > 0.0)
+            .map(|(value, error)| f64::EPSILON * value.abs() / error);
         self.grain = (1e3 * shares.fold(0.0, f64::max)).min(0.3);
         Ok(())
     }
@@ -166,7 +176,9 @@ rings, grain: 0.0,
     pub fn value(&mut self, x: &[f64]) -> Result<f64> {
         match self.bare(x)? {
             f64::NEG_INFINITY => Ok(f64::NEG_INFINITY),
-            bare => Ok((bare + self.ring(x) - 0.5 * self.stretch(x)?.powi(2)).max(f64::NEG_INFINITY)),
+            bare => {
+                Ok((bare + self.ring(x) - 0.5 * self.stretch(x)?.powi(2)).max(f64::NEG_INFINITY))
+            }
         }
     }
 

@@ -1,0 +1,212 @@
+"""Time priori's samplers beside their peers, and check the answer of every timed run.
+
+    python benches/sampling.py REFERENCE [posteriors nuts nested ensemble slow threads startup]
+
+REFERENCE is the folder with peers.py and posteriors/. Run this with a Python that has the peers;
+peers.py says what they need. Build priori first, with `cargo build --release`.
+"""
+
+import argparse
+import json
+import math
+import resource
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+PRIORI = ROOT / "target/release/priori"
+Json = dict[str, Any]
+failures: list[str] = []
+
+
+def check(holds: bool, what: str) -> None:
+    if not holds:
+        failures.append(what)
+
+
+def load(path: Path) -> Json:
+    found: Json = json.loads(path.read_text())
+    return found
+
+
+def priori(*arguments: str | Path, threads: int = 1) -> tuple[str, float, float]:
+    """The output, CPU seconds and wall seconds of one whole process."""
+
+    def cpu() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before, start = cpu(), time.perf_counter()
+    command = [PRIORI, *arguments, "--quiet", f"--threads={threads}"]
+    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return output, cpu() - before, time.perf_counter() - start
+
+
+def script(path: str, seed: int, threads: int = 1, **settings: object) -> Json:
+    sets = [f"--set={name}={value}" for name, value in settings.items()]
+    output, cpu, wall = priori(ROOT / path, f"--seed={seed}", *sets, threads=threads)
+    return {**json.loads(output), "cpu": cpu, "wall": wall}
+
+
+def peers(reference: Path, cases: str, seeds: int = 3) -> list[Json]:
+    command = [sys.executable, str(reference / "peers.py"), cases, f"--seeds={seeds}"]
+    rows: list[Json] = json.loads(subprocess.check_output(command))
+    return rows
+
+
+def heading(*titles: str) -> None:
+    print()
+    row(*titles)
+    print("|---" + "|--:" * (len(titles) - 1) + "|")
+
+
+def row(*cells: str | float) -> None:
+    def text(cell: str | float) -> str:
+        if isinstance(cell, str):
+            return cell
+        return f"{float(f'{cell:.3g}'):,.0f}" if abs(cell) >= 100 else f"{cell:.2g}"
+
+    print("| " + " | ".join(map(text, cells)) + " |", flush=True)
+
+
+def posterior(reference: Path, name: str, seed: int) -> Json:
+    """One default run, held to the reference draws."""
+    folder = reference / "posteriors" / name
+    data = folder / "data.json"
+    run = script("scripts/posteriors/run.rhai", seed, name=name, data=data, json="true")
+    summary, z, sd, ess = run["summary"], [], [], []
+    for expected in load(folder / "reference.json")["parameters"]:
+        stem, _, index = expected["name"].rstrip("]").partition("[")
+        i = summary["name"].index(f"{stem}[{int(index) - 1}]" if index else stem)
+        error = math.hypot(summary["mcse"][i], expected["mcse_mean"])
+        z.append(abs(summary["mean"][i] - expected["mean"]) / error)
+        sd.append(abs(summary["sd"][i] / expected["sd"] - 1))
+        ess.append(summary["ess_bulk"][i])
+    check(run["traced"] and max(z) < 4 and max(sd) < 0.1 and min(ess) > 400, f"{name}, seed {seed}")
+    return {**run, "z": max(z), "sd": max(sd), "ess": min(ess)}
+
+
+def posteriors(reference: Path) -> None:
+    heading("Posterior", "Worst z of a mean", "Worst error of an sd, %", "Least ESS", "CPU ms")
+    for folder in sorted(path for path in (reference / "posteriors").iterdir() if path.is_dir()):
+        runs = [posterior(reference, folder.name, seed) for seed in range(1, 6)]
+        z, sd, ess, cpu = ([run[key] for run in runs] for key in ("z", "sd", "ess", "cpu"))
+        row(folder.name, max(z), 100 * max(sd), min(ess), 1e3 * statistics.median(cpu))
+
+
+def nuts(reference: Path) -> None:
+    stan, ratios = peers(reference, "cmdstan:*"), []
+    heading("Posterior", "priori, ESS/s", "CmdStan, ESS/s", "Ratio")
+    for name in dict.fromkeys(peer["problem"] for peer in stan):
+        runs = [posterior(reference, name, seed) for seed in range(1, 6)]
+        ours = statistics.median(run["ess"] / run["cpu"] for run in runs)
+        theirs = max(peer["ess_per_s"] for peer in stan if peer["problem"] == name)
+        ratios.append(ours / theirs)
+        row(name, ours, theirs, ours / theirs)
+    row("geometric mean", "", "", statistics.geometric_mean(ratios))
+    check(statistics.geometric_mean(ratios) >= 3 and min(ratios) > 1, "NUTS against CmdStan")
+
+
+def exact_evidence() -> dict[str, float]:
+    problems = load(ROOT / "tests/data/evidence.json")["problems"]
+    return {problem["name"]: problem["ln_z"] for problem in problems}
+
+
+def nested(reference: Path) -> None:
+    multinest = {peer["problem"]: peer["cpu_s"] for peer in peers(reference, "multinest:*")}
+    heading("Problem", "CPU ms", "MultiNest, ms", "Ratio", "Error of ln Z", "Scatter / reported")
+    for name, exact in exact_evidence().items():
+        runs = [script("benches/run.rhai", seed, name=name) for seed in range(1, 21)]
+        errors = [run["ln_z"] - exact for run in runs]
+        bias, scatter = statistics.mean(errors), statistics.stdev(errors)
+        doubt = scatter / math.sqrt(len(runs))
+        honesty = scatter / statistics.mean(run["error"] for run in runs)
+        cpu = statistics.median(run["cpu"] for run in runs)
+        ratio = multinest[name] / cpu
+        row(name, 1e3 * cpu, 1e3 * multinest[name], ratio, f"{bias:+.3f} ± {doubt:.3f}", honesty)
+        check(ratio >= 2 and abs(bias) < 3 * doubt and 1 / 1.5 < honesty < 1.5, f"nested, {name}")
+
+
+def chains(name: str, seed: int, method: str, ess: int, delay: int = 0) -> Json:
+    """One run to a given ESS, with its means checked."""
+    run = script("benches/run.rhai", seed, name=name, method=method, ess=ess, delay=delay)
+    line = load(ROOT / "tests/data/line_fit.json")["parameters"]
+    exact = [p["mean"] for p in line] if name == "line_fit" else [i / 5 - 0.9 for i in range(10)]
+    summary = run["summary"]
+    pairs = zip(summary["mean"], exact, summary["mcse"], strict=True)
+    check(all(abs(mean - true) < 4 * mcse for mean, true, mcse in pairs), f"{method}, {name}")
+    return {**run, "ess": min(summary["ess_bulk"])}
+
+
+def ensemble(reference: Path) -> None:
+    emcee = peers(reference, "emcee:*")
+    heading("Problem", "Method", "ESS/s", "emcee, ESS/s", "Ratio", "Calls per ESS", "emcee's")
+    for peer in emcee:
+        for method in ("ensemble", "metropolis"):
+            runs = [chains(peer["problem"], s, method, int(peer["min_ess"])) for s in range(1, 6)]
+            speed = statistics.median(run["ess"] / run["cpu"] for run in runs)
+            calls = statistics.median(run["calls"] / run["ess"] for run in runs)
+            ratio, theirs = speed / peer["ess_per_s"], peer["calls"] / peer["min_ess"]
+            row(peer["problem"], method, speed, peer["ess_per_s"], ratio, calls, theirs)
+            check(calls <= theirs and (ratio >= 30 or method != "ensemble"), f"{method}, emcee")
+
+
+def slow(reference: Path) -> None:
+    dynesty = {peer["problem"]: peer for peer in peers(reference, "dynesty:*", seeds=1)}
+    heading("Black box", "Calls", "Error of ln Z", "dynesty's calls", "dynesty's error")
+    for name, exact in exact_evidence().items():
+        run, peer = script("benches/run.rhai", 1, 2, name=name, delay=1), dynesty[name]
+        row(name, run["calls"], run["error"], peer["calls"], peer["reported_sd"])
+        # The variance of ln Z falls in proportion to the calls.
+        cheaper = run["calls"] * run["error"] ** 2 <= peer["calls"] * peer["reported_sd"] ** 2
+        check(cheaper and abs(run["ln_z"] - exact) < 4 * run["error"], f"slow, {name}")
+
+
+def threads(_: Path) -> None:
+    heading("Method, on a slow line fit", "One thread, s", "Two threads, s", "Ratio")
+    for method in ("nested", "ensemble", "metropolis"):
+        one, two = (
+            script("benches/run.rhai", 1, count, name="line_fit", method=method, delay=200)
+            for count in (1, 2)
+        )
+        row(method, one["wall"], two["wall"], one["wall"] / two["wall"])
+        check(one["wall"] >= 1.7 * two["wall"] and one["summary"] == two["summary"], method)
+
+
+def startup(_: Path) -> None:
+    regression = """
+        let x = linspace(0, 1, 1000000);
+        let y = normal(1 + 2 * x, 0.5).draw();
+        model(|m| {
+            let mean = m.param("a", normal(0, 9)) + m.param("b", normal(0, 9)) * x;
+            m.observe("y", normal(mean, m.param("sd", half_normal(1))), y);
+        }).sample().b.mean()"""
+    heading("Command", "Wall ms")
+    jobs = [("`priori -e 1`", "1", 1, 0.02), ("A million rows, made and fitted", regression, 2, 1)]
+    for title, code, answer, limit in jobs:
+        runs = [priori("-e", code) for _ in range(9)]
+        wall = statistics.median(run[2] for run in runs)
+        row(title, 1e3 * wall)
+        check(wall < limit and all(abs(float(run[0]) - answer) < 0.01 for run in runs), title)
+
+
+def main() -> int:
+    parts: list[Callable[[Path], None]]
+    parts = [posteriors, nuts, nested, ensemble, slow, threads, startup]
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("reference", type=Path)
+    parser.add_argument("parts", nargs="*", default=[part.__name__ for part in parts])
+    arguments = parser.parse_args()
+    for name in arguments.parts:
+        {part.__name__: part for part in parts}[name](arguments.reference)
+    print(f"\nMissed: {'; '.join(failures)}" if failures else "\nEvery target is met.")
+    return int(bool(failures))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
