@@ -45,6 +45,14 @@ macro_rules! invalid {
 }
 pub(crate) use invalid;
 
+/// Returns [`Error::Domain`] with a formatted message.
+macro_rules! domain {
+    ($($message:tt)*) => {
+        return Err($crate::Error::Domain(format!($($message)*)))
+    };
+}
+pub(crate) use domain;
+
 /// The known name most like `name`, if any is close enough to be a slip of the fingers.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();

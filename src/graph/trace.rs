@@ -1,6 +1,10 @@
 //! Recording operations on values, and playing a recording back on other values.
 
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use indexmap::IndexMap;
 
 use super::node::{Id, Node, Op, Ref};
 use super::{Expr, Function, Graph, Value};
@@ -13,12 +17,18 @@ const MOST_NODES: usize = 10_000_000;
 
 /// A shared handle to a graph that is being recorded.
 #[derive(Clone, Default)]
-pub struct Trace(Arc<Mutex<Recording>>);
+pub struct Trace {
+    recording: Arc<Mutex<Recording>>,
+    /// Zero for a model. The trace of a closure outranks every trace that began before it.
+    rank: u64,
+}
 
 #[derive(Default)]
 struct Recording {
     graph: Graph,
     requirements: Vec<(Id, String)>,
+    /// Symbols of enclosing traces, by trace and node, and the inputs that stand for them here.
+    captured: RefCell<IndexMap<(usize, Id), (Symbol, Ref)>>,
 }
 
 /// A node of a trace.
@@ -30,8 +40,21 @@ pub struct Symbol {
 }
 
 impl Trace {
+    /// A trace that may use the symbols of others. Each becomes one more input when it first
+    /// meets a symbol of this one; until then, work on it is recorded where it came from.
+    pub(super) fn nested() -> Self {
+        static RANKS: AtomicU64 = AtomicU64::new(1);
+        Self { rank: RANKS.fetch_add(1, Ordering::Relaxed), ..Self::default() }
+    }
+
+    /// The symbols of other traces that have become inputs, in order.
+    pub(super) fn captured(&self) -> Vec<Value> {
+        let recording = self.lock();
+        recording.captured.borrow().values().map(|(x, _)| Value::Symbol(x.clone())).collect()
+    }
+
     fn lock(&self) -> MutexGuard<'_, Recording> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.recording.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn input(&self, shape: Shape) -> Value {
@@ -52,9 +75,10 @@ impl Trace {
 
     /// The function from the trace's inputs to `outputs`.
     pub fn finish(&self, outputs: &[&Value]) -> Result<Function> {
-        let graph = &self.lock().graph;
+        let recording = self.lock();
+        let graph = &recording.graph;
         let outputs: Result<Vec<Expr>> =
-            outputs.iter().map(|x| lift(Some(self), graph, x)).collect();
+            outputs.iter().map(|x| lift(Some((self, &recording)), graph, x)).collect();
         Ok(graph.finish(&outputs?))
     }
 }
@@ -64,28 +88,42 @@ pub(super) fn compute(
     args: &[&Value],
     formula: impl for<'g> FnOnce(&'g Graph, &[Expr<'g>]) -> Vec<Expr<'g>>,
 ) -> Result<Vec<Value>> {
-    let trace = args.iter().find_map(|arg| arg.trace());
+    let trace = innermost(args.iter().copied());
     let (scratch, recording) = (Graph::default(), trace.map(Trace::lock));
     let graph = recording.as_ref().map_or(&scratch, |recording| &recording.graph);
     if graph.nodes().len() > MOST_NODES {
         return Err(Error::Untraceable(format!("it takes over {MOST_NODES} operations")));
     }
-    let args: Result<Vec<Expr>> = args.iter().map(|arg| lift(trace, graph, arg)).collect();
+    let open = trace.zip(recording.as_deref());
+    let args: Result<Vec<Expr>> = args.iter().map(|arg| lift(open, graph, arg)).collect();
     Ok(formula(graph, &args?).into_iter().map(|result| lower(trace, result)).collect())
 }
 
-fn lift<'g>(trace: Option<&Trace>, graph: &'g Graph, value: &Value) -> Result<Expr<'g>> {
+fn innermost<'v>(values: impl Iterator<Item = &'v Value>) -> Option<&'v Trace> {
+    let traces = values.filter_map(|value| match value {
+        Value::Elements(_, elements) => elements.iter().filter_map(Value::trace).max_by_key(|x| x.rank),
+        value => value.trace(),
+    });
+    traces.max_by_key(|trace| trace.rank)
+}
+
+fn lift<'g>(open: Option<(&Trace, &Recording)>, graph: &'g Graph, value: &Value) -> Result<Expr<'g>> {
     Ok(match value {
         Value::Number(x) => Expr::Number(*x),
         Value::Array(values) => graph.constant(values.clone()),
-        Value::Symbol(symbol) => {
-            if !trace.is_some_and(|trace| Arc::ptr_eq(&trace.0, &symbol.trace.0)) {
-                invalid!("this uses a parameter of another model; join models with `m.include`");
+        Value::Symbol(symbol) => match open {
+            Some((trace, _)) if Arc::ptr_eq(&trace.recording, &symbol.trace.recording) => {
+                Expr::Node(graph, symbol.id)
             }
-            Expr::Node(graph, symbol.id)
-        }
+            Some((trace, recording)) if trace.rank > symbol.trace.rank => {
+                let key = (Arc::as_ptr(&symbol.trace.recording).addr(), symbol.id);
+                let input = || (symbol.clone(), graph.input(symbol.shape).reference());
+                graph.expr(recording.captured.borrow_mut().entry(key).or_insert_with(input).1)
+            }
+            _ => invalid!("this uses a parameter of another model; join models with `m.include`"),
+        },
         Value::Elements(shape, elements) => {
-            let parts: Result<Vec<Expr>> = elements.iter().map(|x| lift(trace, graph, x)).collect();
+            let parts: Result<Vec<Expr>> = elements.iter().map(|x| lift(open, graph, x)).collect();
             graph.concat(&parts?, *shape)
         }
     })

@@ -2,6 +2,7 @@
 
 mod cells;
 mod delimited;
+pub mod external;
 pub mod json;
 
 use std::path::Path;

@@ -3,9 +3,13 @@
 mod array;
 pub mod elementwise;
 pub mod fft;
+pub mod integral;
+pub mod interpolation;
 pub mod linalg;
+pub mod ode;
 pub mod quadrature;
 pub mod random;
+pub mod root;
 pub mod rounding;
 pub mod simd;
 pub mod special;

@@ -6,7 +6,7 @@ use std::f64::consts::PI;
 
 /// The non-negative half of the 21-point Kronrod rule: each node, its weight, and its weight in
 /// the embedded 10-point Gauss rule.
-const KRONROD: [(f64, f64, f64); 11] = [
+pub(super) const KRONROD: [(f64, f64, f64); 11] = [
     (0.0, 0.1494455540029169, 0.0),
     (0.14887433898163122, 0.14773910490133849, 0.29552422471475287),
     (0.2943928627014602, 0.14277593857706009, 0.0),

@@ -2,10 +2,11 @@
 
 use rhai::{Dynamic, FnPtr};
 
-use super::convert::{Argument, Call, Caller, concerning, mismatch};
+use super::convert::{Argument, Call, Caller, IntoScript, concerning, mismatch};
 use super::failure::escape;
 use super::watch;
 use crate::error::invalid;
+use crate::graph::{NumericFunction, Value};
 use crate::{Error, Result};
 
 /// A function that is called at once, and sees its variables as they are.
@@ -53,7 +54,10 @@ impl Closure {
             (Ok(_), Some((deed, position))) if traced => {
                 Err(Error::Untraceable(format!("{deed}{}", caller.host.sources.at(position))))
             }
-            (result, _) => result,
+            (result, doubt) => {
+                doubt.filter(|_| !traced).into_iter().for_each(watch::inherit);
+                result
+            }
         }
     }
 
@@ -61,6 +65,13 @@ impl Closure {
     pub fn result<T: Argument>(&self, value: Dynamic) -> Result<T> {
         let converted = self.0.caller.resume(|call| T::convert(value, call));
         converted.map_err(concerning(|| "the function's result".into()))
+    }
+}
+
+impl NumericFunction for Closure {
+    fn evaluate(&self, args: &[Value], traced: bool) -> Result<Value> {
+        let args = Vec::from_iter(args.iter().cloned().map(Value::into_script));
+        self.result(self.call(args, traced)?)
     }
 }
 

@@ -14,6 +14,8 @@ use rhai::Position;
 struct Watch {
     tickets: Vec<(Ticket, Position)>,
     caught: Option<Position>,
+    /// The doubt about a closure that this one called.
+    inherited: Option<(&'static str, Position)>,
 }
 
 thread_local! {
@@ -49,6 +51,11 @@ pub fn caught(position: Position) {
     with_watch(|watch| watch.caught = watch.caught.or(Some(position)));
 }
 
+/// Passes on a doubt about an interpreted closure, which may have captured symbols of this one.
+pub fn inherit(doubt: (&'static str, Position)) {
+    with_watch(|watch| watch.inherited = watch.inherited.or(Some(doubt)));
+}
+
 /// Runs `work`. If a trace made by it could be wrong, also says what it did, and where.
 pub fn watching<T>(work: impl FnOnce() -> T) -> (T, Option<(&'static str, Position)>) {
     struct Leave;
@@ -64,7 +71,7 @@ pub fn watching<T>(work: impl FnOnce() -> T) -> (T, Option<(&'static str, Positi
     with_watch(|watch| {
         let lost = watch.tickets.iter().find(|(ticket, _)| !ticket.0.load(Ordering::Relaxed));
         let lost = lost.map(|&(_, at)| ("a comparison of parameters never reaches `where`", at));
-        doubt = watch.caught.map(|at| ("it catches an error", at)).or(lost);
+        doubt = watch.caught.map(|at| ("it catches an error", at)).or(lost).or(watch.inherited);
     });
     (result, doubt)
 }

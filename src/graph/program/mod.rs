@@ -131,8 +131,17 @@ impl Evaluator {
     /// # Panics
     /// If `input` has the wrong length.
     pub fn call(&mut self, input: &[f64]) -> &[f64] {
+        self.input().copy_from_slice(input);
+        self.run()
+    }
+
+    /// The input of the next [`Self::run`], which keeps its values from one run to the next.
+    pub fn input(&mut self) -> &mut [f64] {
+        &mut self.memory[..self.program.inputs]
+    }
+
+    pub fn run(&mut self) -> &[f64] {
         let (program, memory) = (&*self.program, &mut self.memory[..]);
-        memory[..program.inputs].copy_from_slice(input);
         for step in &program.steps {
             match step {
                 Step::Scalars(_, Some(entry)) => entry.run(memory),

@@ -4,6 +4,7 @@ mod arithmetic;
 mod comparison;
 mod distributions;
 mod draws;
+mod external;
 mod figures;
 mod files;
 mod functions;
@@ -11,6 +12,7 @@ mod indexing;
 mod language;
 mod matrices;
 mod models;
+mod numerics;
 mod sampling;
 mod tables;
 mod vectors;
@@ -35,8 +37,10 @@ const TOPICS: &[(&str, fn(&mut Library))] = &[
     ("Vectors", vectors::define),
     ("Vectors", indexing::define),
     ("Matrices", matrices::define),
+    ("Numerics", numerics::define),
     ("Tables", tables::define),
     ("Files", files::define),
+    ("Outside codes", external::define),
     ("Distributions", distributions::define),
     ("Models", models::define),
     ("Sampling", sampling::define),
@@ -81,6 +85,8 @@ macro_rules! objects {
 
 objects! {
     "Table": crate::math::table::Table,
+    "Interpolant": crate::graph::numerics::Interpolant,
+    "External": crate::io::external::External,
     "Distribution": crate::distribution::Distribution,
     "Model": crate::model::Model,
     "ModelBuilder": models::Declarations,

@@ -1,0 +1,78 @@
+//! Where to cut a range before integrating, so that no scale has to be assumed.
+
+use smallvec::smallvec;
+
+use super::Integrand;
+use super::panel::Components;
+use crate::Result;
+use crate::error::domain;
+
+/// Between rungs of a ladder. One panel integrates a power law over this ratio.
+const RATIO: f64 = 4.0;
+/// Ladders reach from 4⁻⁶⁰ to 4⁶⁰, about 1e±36, and further up while a tail still counts.
+const RUNGS: i32 = 60;
+const HIGHEST_RUNG: i32 = 500;
+
+/// Breaks from `start` towards the infinity of this `sign`. Past the last, the rest is negligible.
+///
+/// Distance × |f| is the integral per e-fold of distance, so a ladder of samples shows which
+/// scales hold the integral.
+pub fn tail(f: &mut impl Integrand, start: f64, sign: f64, tolerance: f64) -> Result<Vec<f64>> {
+    let width = f.width();
+    let mut values: Components = smallvec![0.0; width];
+    let mut peaks = values.clone();
+    let counts = |mass: f64, peak: f64| mass > 1e-3 * tolerance * peak;
+    let (mut places, mut masses) = (Vec::with_capacity(128), Vec::with_capacity(128 * width));
+    let (mut open, mut distance) = (true, RATIO.powi(-RUNGS - 1));
+    for rung in -RUNGS..=HIGHEST_RUNG {
+        distance *= RATIO;
+        let x = start + sign * distance;
+        if distance < 1e3 * f64::EPSILON * start.abs() {
+            continue;
+        } else if rung > RUNGS && !open {
+            break;
+        }
+        f.call(x, &mut values)?;
+        // Formulas overflow far out, and cancel close in. Where that matters, a panel meets it.
+        let overflowed = rung > RUNGS && !places.is_empty() && values.iter().all(|&y| y == 0.0);
+        if overflowed || !values.iter().all(|y| y.is_finite()) {
+            continue;
+        }
+        open = false;
+        for (value, peak) in values.iter().zip(&mut peaks) {
+            let mass = distance * value.abs();
+            *peak = peak.max(mass);
+            open |= counts(mass, *peak);
+            masses.push(mass);
+        }
+        places.push(x);
+    }
+    match places.last() {
+        None => domain!("the integrand is not finite anywhere beyond {start:?}"),
+        Some(x) if open => domain!("the integral diverges, or its tail is still large at {x:.1e}"),
+        Some(_) => {}
+    }
+    let mass = |i: usize, k: usize| masses[i * width + k];
+    let matters = |i: &usize| (0..width).any(|k| counts(mass(*i, k), peaks[k]));
+    let crests = |i: &usize| (0..width).any(|k| mass(i + 1, k) < mass(*i, k));
+    let Some(last) = (0..places.len() - 1).rfind(matters) else { return Ok(places) };
+    let first = (0..last).filter(matters).find(crests).unwrap_or(last);
+    Ok(places[first.saturating_sub(1)..=last + 1].to_vec())
+}
+
+/// More breaks, for an integrand that was zero at every node: evenly spaced, and in ladders that
+/// close in on each of the `breaks` from both sides.
+pub fn finer(breaks: &[f64]) -> Vec<f64> {
+    let pieces = (256 / breaks.len()).max(16);
+    let mut finer = breaks.to_vec();
+    for span in breaks.windows(2) {
+        let step = (span[1] - span[0]) / pieces as f64;
+        finer.extend((1..pieces).map(|i| span[0] + step * i as f64));
+        for (end, step) in [(span[0], step), (span[1], -step)] {
+            let rungs = (1..=RUNGS).map(|rung| step * RATIO.powi(-2 * rung));
+            let rungs = rungs.take_while(|d| d.abs() > (1e-12 * end.abs()).max(1e-40));
+            finer.extend(rungs.take(if breaks.len() > 32 { 0 } else { 40 }).map(|d| end + d));
+        }
+    }
+    finer
+}
