@@ -100,6 +100,11 @@ pub trait Native: Debug + Send + Sync {
         None
     }
 
+    /// The values of its last argument at which it bends, for a solver to stop at.
+    fn knots(&self) -> &[f64] {
+        &[]
+    }
+
     /// Roughly the nanoseconds that one evaluation takes.
     fn cost(&self, args: &[Shape]) -> f64 {
         50.0 * args.iter().map(|shape| shape.size()).max().unwrap_or(1) as f64

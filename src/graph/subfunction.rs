@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::function::ancestors;
 use super::{Backend, Evaluator, Expr, Function, Graph, Op, Program, Ref, Trace, Value};
-use crate::Result;
+use crate::{Error, Result};
 use crate::math::Shape;
 use crate::math::elementwise::{Binary, Unary};
 
@@ -61,11 +61,25 @@ pub struct Captured {
     pub has_moving_jump: bool,
 }
 
+pub struct Untraced {
+    pub error: Error,
+    /// Those that were seen before the error, such as that of a first `if`.
+    pub landmarks: Vec<f64>,
+}
+
 impl Subfunction {
     /// Traces `f` on arguments of these shapes. Its result is NaN wherever, on plain numbers, it
     /// would raise a domain error.
-    pub fn capture(f: &dyn NumericFunction, shapes: &[Shape]) -> Result<Captured> {
+    pub fn capture(f: &dyn NumericFunction, shapes: &[Shape]) -> std::result::Result<Captured, Untraced> {
         let trace = Trace::nested();
+        Self::record(&trace, f, shapes).map_err(|error| {
+            let seen = landmarks(&trace.unfinished(), shapes.len()).into_iter();
+            let number = |(sign, at)| if let Ref::Number(x) = at { Some(sign * x) } else { None };
+            Untraced { error, landmarks: seen.filter_map(number).collect() }
+        })
+    }
+
+    fn record(trace: &Trace, f: &dyn NumericFunction, shapes: &[Shape]) -> Result<Captured> {
         let args = Vec::from_iter(shapes.iter().map(|&shape| trace.input(shape)));
         let result = f.evaluate(&args, true)?;
         let demands = trace.take_requirements();
@@ -85,7 +99,7 @@ impl Subfunction {
         let valid = outputs[1..].iter().fold(Expr::from(1.0), |all, &holds| all & holds);
         let output = graph.vector(&[valid.select(outputs[0], f64::NAN)]);
 
-        let marks = landmarks(&traced, shapes.len()).map(|(sign, at)| sign * copied.get(at));
+        let marks = landmarks(&traced, shapes.len()).into_iter().map(|(sign, at)| sign * copied.get(at));
         let marks = Vec::from_iter(marks);
         let landmarks = Landmarks::new(&graph, &marks, own);
         Ok(Captured {
@@ -230,16 +244,30 @@ fn descendants(function: &Function, chosen: impl Fn(usize) -> bool) -> Vec<bool>
     marked
 }
 
-/// Each c, with its sign, in x − c, x + c or x < c, where x is the first of `own` inputs.
-fn landmarks(function: &Function, own: usize) -> impl Iterator<Item = (f64, Ref)> {
+/// Each c, with its sign, in x − c, x + c or x < c, and the knots of each table that is read at x,
+/// where x is the first of `own` inputs.
+fn landmarks(function: &Function, own: usize) -> Vec<(f64, Ref)> {
     use Binary::*;
     let varies = descendants(function, |index| index < own);
-    function.nodes.iter().filter_map(move |node| {
-        let Op::Binary(op @ (Add | Sub | Less | LessEqual | Min | Max)) = node.op else { return None };
-        let other = node.args[1 - node.args.iter().position(|&arg| arg == Ref::Node(0))?];
-        let is_fixed = other.id().is_none_or(|id| !varies[id]);
-        is_fixed.then_some((if op == Add { -1.0 } else { 1.0 }, other))
-    })
+    // The nodes that are x itself, or x held within bounds.
+    let mut aliases = vec![Ref::Node(0)];
+    let mut found = Vec::new();
+    for (id, node) in function.nodes.iter().enumerate() {
+        let Some(side) = node.args.iter().rposition(|arg| aliases.contains(arg)) else { continue };
+        match &node.op {
+            &Op::Binary(op @ (Add | Sub | Less | LessEqual | Min | Max))
+                if node.args[1 - side].id().is_none_or(|other| !varies[other]) =>
+            {
+                found.push((if op == Add { -1.0 } else { 1.0 }, node.args[1 - side]));
+                aliases.extend(matches!(op, Min | Max).then_some(Ref::Node(id)));
+            }
+            Op::Native(native) if side + 1 == node.args.len() => {
+                found.extend(native.knots().iter().map(|&knot| (1.0, Ref::Number(knot))));
+            }
+            _ => {}
+        }
+    }
+    found
 }
 
 fn has_moving_jump(function: &Function, own: usize) -> bool {

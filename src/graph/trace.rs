@@ -47,6 +47,11 @@ impl Trace {
         Self { rank: RANKS.fetch_add(1, Ordering::Relaxed), ..Self::default() }
     }
 
+    /// All that has been recorded, with no outputs.
+    pub(super) fn unfinished(&self) -> Function {
+        Function { nodes: self.lock().graph.nodes().clone(), outputs: Vec::new() }
+    }
+
     /// The symbols of other traces that have become inputs, in order.
     pub(super) fn captured(&self) -> Vec<Value> {
         let recording = self.lock();

@@ -37,6 +37,12 @@ impl Argument for Closure {
 }
 
 impl Callback {
+    /// Whether calling it on a vector does just what calling it on each element would, provided
+    /// that it gives a number for a number.
+    pub fn is_elementwise(&self, call: &Call) -> bool {
+        super::elementwise::is_formula(&self.function, call)
+    }
+
     pub fn call(&self, args: impl AsMut<[Dynamic]>) -> Result<Dynamic> {
         run(&self.function, &self.caller, args)
     }

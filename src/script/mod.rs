@@ -14,6 +14,7 @@ mod convert;
 mod diagnostic;
 mod dialect;
 mod display;
+mod elementwise;
 mod engine;
 mod failure;
 mod help;

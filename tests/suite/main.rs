@@ -2,3 +2,7 @@
 
 mod common;
 mod expressions;
+mod external;
+mod interpolation;
+mod numerics;
+mod physics;

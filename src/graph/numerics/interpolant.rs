@@ -222,6 +222,10 @@ impl<B: Basis> Native for Read<B> {
         [first].into_iter().chain(args[1..].iter().enumerate().map(along)).collect()
     }
 
+    fn knots(&self) -> &[f64] {
+        self.basis.knots()
+    }
+
     fn cost(&self, args: &[Shape]) -> f64 {
         20.0 * args[1..].iter().map(|shape| shape.size()).sum::<usize>() as f64
     }

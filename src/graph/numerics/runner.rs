@@ -7,11 +7,12 @@ use crate::math::Shape;
 use crate::monitor::Monitor;
 use crate::{Error, Result};
 
-/// The arguments and the result of a function. The first argument is a single number.
+/// What is known of a function that has no graph. Its first argument is a single number.
 #[derive(Clone, Copy)]
 pub struct Signature<'a> {
     pub args: &'a [Shape],
     pub result: Shape,
+    pub landmarks: &'a [f64],
 }
 
 enum Code<'a> {
@@ -55,7 +56,7 @@ impl<'a> Runner<'a> {
     pub fn landmarks(&self, given: &[f64]) -> Vec<f64> {
         let mut all = match &self.code {
             Code::Compiled(bound) => bound.function.landmarks(self.captured),
-            Code::Interpreted(..) => Vec::new(),
+            Code::Interpreted(_, signature) => signature.landmarks.to_vec(),
         };
         all.extend(given);
         all

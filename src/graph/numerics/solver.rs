@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::runner::{Runner, Signature, interpret};
-use crate::graph::subfunction::{Captured, Subfunction};
+use crate::graph::subfunction::{Captured, Subfunction, Untraced};
 use crate::graph::{Expr, Graph, Native, NumericFunction, Value};
 use crate::math::{Array, Shape, View};
 use crate::monitor::Monitor;
@@ -112,14 +112,14 @@ impl Problem<'_> {
     ) -> Result<Value> {
         let known: Option<Vec<Array>> = self.args.iter().map(|arg| arg.known().ok()).collect();
         let traced = match Subfunction::capture(self.f, self.shapes) {
-            Err(Error::Interrupted) => return Err(Error::Interrupted),
+            Err(Untraced { error: Error::Interrupted, .. }) => return Err(Error::Interrupted),
             Ok(traced) if known.is_none() || !traced.values.is_known() => {
                 let shape = shape(traced.shape)?;
                 return self.record(solver, traced, shape);
             }
             traced => traced,
         };
-        let untraceable = |error: &Error| {
+        let untraceable = |Untraced { error, .. }: &Untraced| {
             Error::Untraceable(format!("the function given to `{}` cannot be traced: {error}", S::NAME))
         };
         let known = match (known, &traced) {
@@ -133,12 +133,13 @@ impl Problem<'_> {
             (Err(error), _) if error.is_domain() => None,
             (Err(error), _) => return Err(error),
         };
+        let landmarks = &traced.as_ref().map_or_else(|failed| failed.landmarks.clone(), |_| Vec::new());
         let traced = traced.ok().filter(|traced| agrees(traced, &example, direct.as_ref()));
         let usual = self.shapes[self.shapes.len() - 1];
         let result = traced.as_ref().map(|traced| traced.shape).or(direct.map(|x| x.shape())).unwrap_or(usual);
         let mut runner = match &traced {
             Some(traced) => Runner::compiled(&traced.function, &[], self.monitor),
-            None => Runner::interpreted(self.f, Signature { args: self.shapes, result }, self.monitor),
+            None => Runner::interpreted(self.f, Signature { args: self.shapes, result, landmarks }, self.monitor),
         };
         let shape = shape(result)?;
         let mut out = vec![0.0; shape.size()];

@@ -49,7 +49,7 @@ pub fn tail(f: &mut impl Integrand, start: f64, sign: f64, tolerance: f64) -> Re
     }
     match places.last() {
         None => domain!("the integrand is not finite anywhere beyond {start:?}"),
-        Some(x) if open => domain!("the integral diverges, or its tail is still large at {x:.1e}"),
+        Some(x) if open => domain!("the integral diverges, or converges too slowly: its tail is still large at {x:.1e}"),
         Some(_) => {}
     }
     let mass = |i: usize, k: usize| masses[i * width + k];
@@ -60,19 +60,29 @@ pub fn tail(f: &mut impl Integrand, start: f64, sign: f64, tolerance: f64) -> Re
     Ok(places[first.saturating_sub(1)..=last + 1].to_vec())
 }
 
-/// More breaks, for an integrand that was zero at every node: evenly spaced, and in ladders that
-/// close in on each of the `breaks` from both sides.
-pub fn finer(breaks: &[f64]) -> Vec<f64> {
-    let pieces = (256 / breaks.len()).max(16);
-    let mut finer = breaks.to_vec();
+/// Looks harder at an integrand that was zero at every node: at evenly spaced points, and along
+/// ladders that close in on each of `breaks`. Gives the best place found between each pair.
+pub fn search(f: &mut impl Integrand, breaks: &[f64]) -> Result<Vec<f64>> {
+    let pieces = (4096 / breaks.len()).max(16);
+    let mut values: Components = smallvec![0.0; f.width()];
+    let mut found = Vec::new();
     for span in breaks.windows(2) {
         let step = (span[1] - span[0]) / pieces as f64;
-        finer.extend((1..pieces).map(|i| span[0] + step * i as f64));
+        let mut probes = Vec::from_iter((1..pieces).map(|i| (span[0] + step * i as f64, step)));
         for (end, step) in [(span[0], step), (span[1], -step)] {
-            let rungs = (1..=RUNGS).map(|rung| step * RATIO.powi(-2 * rung));
-            let rungs = rungs.take_while(|d| d.abs() > (1e-12 * end.abs()).max(1e-40));
-            finer.extend(rungs.take(if breaks.len() > 32 { 0 } else { 40 }).map(|d| end + d));
+            let rungs = std::iter::successors(Some(step / RATIO), |d| Some(d / RATIO));
+            let rungs = rungs.take_while(|d| d.abs() > (1e-13 * end.abs()).max(1e-40));
+            probes.extend(rungs.take(HIGHEST_RUNG as usize).map(|d| (end + d, d.abs())));
         }
+        let (mut best, mut greatest) = (None, 0.0);
+        for (x, width) in probes {
+            f.call(x, &mut values)?;
+            let mass = width * values.iter().map(|y| y.abs()).sum::<f64>();
+            if mass > greatest && mass.is_finite() {
+                (best, greatest) = (Some(x), mass);
+            }
+        }
+        found.extend(best);
     }
-    finer
+    Ok(found)
 }

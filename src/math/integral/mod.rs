@@ -118,7 +118,8 @@ impl Quadrature<'_> {
         }
         let mut panels = cut(f, &mut breaks)?;
         if panels.iter().flat_map(|panel| &panel.parts).all(|part| part.size + part.error == 0.0) {
-            panels = cut(f, &mut breaks::finer(&breaks))?;
+            breaks.extend(breaks::search(f, &breaks)?);
+            panels = cut(f, &mut breaks)?;
         }
         self.refine(f, &mut panels)?;
         panels.sort_by(|a, b| a.from.total_cmp(&b.from));

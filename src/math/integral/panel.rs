@@ -54,10 +54,11 @@ fn dot(a: &Samples, b: &Samples) -> f64 {
 /// What is known of the integrand at the end of a panel.
 #[derive(Clone)]
 pub enum Edge {
-    /// Its value at a point where a panel was halved.
-    Inner(Components),
-    /// Its value just inside a limit or a break, which cancellation may have turned to zero.
-    Outer(Components),
+    /// Its value there.
+    Trusted(Components),
+    /// Its value just inside a limit or a break, where a formula such as (1 − cos x) / x² is noise.
+    Untested(Components),
+    Noisy,
     /// It is unbounded or undefined there.
     Singular,
 }
@@ -73,7 +74,7 @@ impl Edge {
         };
         let (near, far) = (beside(1.0)?, beside(64.0)?);
         let bounded = near.iter().zip(&far).all(|(a, b)| a.is_finite() && a.abs() <= 2.0 * b.abs());
-        Ok(if bounded { Self::Outer(near) } else { Self::Singular })
+        Ok(if bounded { Self::Untested(near) } else { Self::Singular })
     }
 }
 
@@ -124,7 +125,7 @@ impl Panel {
         if (1e-12..1e-3).contains(&panel.graininess()) && pole.is_none() {
             panel.undo_rounding(&places);
         }
-        panel.assess();
+        panel.assess(f)?;
         Ok(panel)
     }
 
@@ -170,28 +171,58 @@ impl Panel {
         }
     }
 
-    fn assess(&mut self) {
+    fn assess(&mut self, f: &mut impl Integrand) -> Result<()> {
         let rule = &*RULE;
-        let stretches = [self.place(-1.0).1, self.place(1.0).1];
-        let grain = self.graininess();
-        for (k, part) in self.parts.iter_mut().enumerate() {
+        for part in &mut self.parts {
             let samples = &part.samples;
             part.value = dot(&rule.weights, samples);
             part.size = dot(&rule.weights, &samples.map(f64::abs));
             part.error = rule.series[NODES - 2..].iter().map(|row| dot(row, samples).abs()).sum();
-            // What lies between the last node and the edge shows as a mismatch at the edge.
-            for (side, edge) in self.edges.iter().enumerate() {
-                let expected = dot(&rule.ends[side], samples);
-                let mismatch = match edge {
-                    Edge::Inner(values) => (values[k] * stretches[side] - expected).abs(),
-                    Edge::Outer(values) => (values[k] * stretches[side]).abs() - expected.abs(),
-                    Edge::Singular => 0.0,
-                };
-                // The value at an edge was taken a few roundings away from it.
-                let excused = 8.0 * grain * dot(&rule.slopes[side * (NODES - 1)], samples).abs();
-                part.error += (1.0 - rule.nodes[NODES - 1]) * (mismatch - excused).max(0.0);
+        }
+        // What lies between the last node and the edge shows as a mismatch at the edge.
+        for (side, k) in (0..f.width()).flat_map(|k| [(0, k), (1, k)]) {
+            let (Edge::Trusted(values) | Edge::Untested(values)) = &self.edges[side] else { continue };
+            let Part { ref samples, error, size, .. } = self.parts[k];
+            let found = values[k] * self.place([-1.0, 1.0][side]).1;
+            // The value was taken a few roundings away from the edge.
+            let excused = 8.0 * self.graininess() * dot(&rule.slopes[side * (NODES - 1)], samples).abs();
+            let mismatch = (found - dot(&rule.ends[side], samples)).abs() - excused;
+            if matches!(self.edges[side], Edge::Untested(_)) && mismatch > 100.0 * error + 1e-12 * size {
+                if self.is_noise(f, side, k, mismatch)? {
+                    self.edges[side] = Edge::Noisy;
+                    continue;
+                }
+                self.edges[side] = Edge::Trusted(values.clone());
+            }
+            self.parts[k].error += (1.0 - rule.nodes[NODES - 1]) * mismatch.max(0.0);
+        }
+        Ok(())
+    }
+
+    /// Walks to the edge until component `k` starts to leave the polynomial. A true feature is
+    /// smooth there or leaves at one jump, and noise does neither.
+    fn is_noise(&self, f: &mut impl Integrand, side: usize, k: usize, mismatch: f64) -> Result<bool> {
+        let series = self.series(k);
+        let mut values: Components = smallvec![0.0; f.width()];
+        let mut departure = |gap: f64| {
+            let (x, stretch) = self.place([gap - 1.0, 1.0 - gap][side]);
+            f.call(x, &mut values).map(|()| values[k] * stretch - self.sum_series(&series, [x])[0])
+        };
+        let mut gap = 1.0 - RULE.nodes[NODES - 1];
+        while gap > (100.0 * self.graininess()).max(1e-14) {
+            gap /= 2.0;
+            let found = departure(gap)?.abs();
+            if found > 0.3 * mismatch {
+                return Ok(false);
+            } else if found > 1e-3 * mismatch {
+                let mut difference = 0.0;
+                for (i, weight) in [1.0, -4.0, 6.0, -4.0, 1.0].into_iter().enumerate() {
+                    difference += weight * departure(gap * (1.0 + 0.0173 * i as f64))?;
+                }
+                return Ok(difference.abs() > 1e-3 * found);
             }
         }
+        Ok(false)
     }
 
     /// Whether the outer nodes of each half would still differ from its ends.
@@ -204,7 +235,7 @@ impl Panel {
         let mut values: Components = smallvec![0.0; f.width()];
         f.call(middle, &mut values)?;
         let finite = values.iter().all(|value| value.is_finite());
-        let edge = if finite { Edge::Inner(values) } else { Edge::Singular };
+        let edge = if finite { Edge::Trusted(values) } else { Edge::Singular };
         let [low, high] = self.edges.clone();
         Ok([
             Self::new(f, self.from, middle, [low, edge.clone()])?,
@@ -212,9 +243,13 @@ impl Panel {
         ])
     }
 
+    fn series(&self, k: usize) -> Samples {
+        RULE.series.each_ref().map(|row| dot(row, &self.parts[k].samples))
+    }
+
     /// The integral of component `k` from the start of the panel, as a Chebyshev series in u.
     pub fn antiderivative(&self, k: usize) -> [f64; NODES + 1] {
-        let series = RULE.series.each_ref().map(|row| dot(row, &self.parts[k].samples));
+        let series = self.series(k);
         let term = |n: usize| series.get(n).map_or(0.0, |c| if n == 0 { 2.0 * c } else { *c });
         let mut integral = [0.0; NODES + 1];
         for n in 1..=NODES {

@@ -149,6 +149,10 @@ impl Basis for Grid {
         true
     }
 
+    fn knots(&self) -> &[f64] {
+        self.0.last().map_or(&[], |axis| &axis.knots[axis.degree..=axis.len])
+    }
+
     fn extent(&self) -> String {
         let range = |axis: &Axis| format!("{:?} to {:?}", axis.ends()[0], axis.ends()[1]);
         Vec::from_iter(self.0.iter().map(range)).join(" by ")

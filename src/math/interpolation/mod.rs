@@ -21,6 +21,11 @@ pub trait Basis: Debug + Send + Sync + 'static {
     /// if the point is outside.
     fn terms(&self, point: &[f64], orders: Orders, term: impl FnMut(usize, f64)) -> bool;
 
+    /// Where the pieces join along the last axis, if they line up.
+    fn knots(&self) -> &[f64] {
+        &[]
+    }
+
     /// Where the points lie, to follow "the table covers".
     fn extent(&self) -> String;
 }

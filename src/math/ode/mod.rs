@@ -103,7 +103,7 @@ pub fn solve(f: impl Derivative, (start, y0): (f64, &[f64]), times: &[f64], land
     let mut rows = times.iter().zip(out.chunks_mut(len)).peekable();
     let mut from = start;
     for stop in stops {
-        solver.enter(from, stop, landmarks)?;
+        solver.enter(from, stop, [from != start || landmarks.contains(&start), stop != end || landmarks.contains(&end)])?;
         while let Some((&time, row)) = rows.next_if(|(time, _)| sign * **time <= sign * stop) {
             solver.advance(time - start)?;
             row.copy_from_slice(&solver.state.y);
@@ -115,10 +115,10 @@ pub fn solve(f: impl Derivative, (start, y0): (f64, &[f64]), times: &[f64], land
 }
 
 impl<F: Derivative> Solver<F> {
-    /// Starts a stretch of time with no landmark inside it.
-    fn enter(&mut self, from: f64, to: f64, landmarks: &[f64]) -> Result<()> {
+    /// Starts a stretch of time with no landmark inside it, though either end may be one.
+    fn enter(&mut self, from: f64, to: f64, jumps: [bool; 2]) -> Result<()> {
         let (low, high, state) = (from.min(to), from.max(to), &mut self.state);
-        let inside = |end: f64, next: f64| if landmarks.contains(&end) { next } else { end };
+        let inside = |end: f64, next: f64| if jumps[usize::from(end == to)] { next } else { end };
         state.smooth = [inside(low, low.next_up()), inside(high, high.next_down())];
         (self.f)(state.time_after(0.0), &state.y, &mut state.slope)?;
         if let Some(slope) = state.slope.iter().find(|slope| !slope.is_finite()) {
@@ -126,7 +126,9 @@ impl<F: Derivative> Solver<F> {
         }
         let spans = state.y.iter().zip(&state.slope).map(|(y, slope)| (y / slope).abs());
         let span = spans.filter(|&span| span > 0.0).fold(0.1 * (high - low), f64::min);
-        self.step = (0.1 * span).max(1e-9 * (high - low));
+        if self.step == 0.0 {
+            self.step = (0.1 * span).max(1e-9 * (high - low));
+        }
         Ok(())
     }
 

@@ -14,6 +14,9 @@ use crate::script::convert::{Argument, IntoScript, Series, mismatch};
 use crate::script::library::Library;
 use crate::script::numeric::{Matrix, Operand, Vector};
 
+/// From this length on, `map` hands a plain formula the whole vector at once.
+const LONG: usize = 32;
+
 pub fn define(lib: &mut Library) {
     making(lib);
     reducing(lib);
@@ -108,7 +111,7 @@ fn making(lib: &mut Library) {
     );
     lib.document(
         "v.map(f)",
-        "Applies `f` to each element, or to each row of a matrix. Plain arithmetic is faster.",
+        "Applies `f` to each element, or to each row of a matrix.",
         "vec([1, 2]).map(|x| x^2)",
     );
     for container in [kind::<Vector>(), kind::<Matrix>(), kind::<Complex>()] {
@@ -116,6 +119,16 @@ fn making(lib: &mut Library) {
             let (items, f) =
                 (Operand::convert(x[0].take(), call)?, Callback::convert(x[1].take(), call)?);
             let each = |i| f.call([items.clone().linear(|all| all.item(i as i64))?.into_script()]);
+            if matches!(items, Operand::Real(_))
+                && matches!(items.shape(), Shape::Vector(LONG..))
+                && f.is_elementwise(call)
+                && let Ok(Some(Operand::Real(first))) = Operand::of(&each(0)?)
+                && first.shape().is_scalar()
+                && let Ok(Some(all)) = f.call([items.clone().into_script()]).and_then(|all| Operand::of(&all))
+                && all.shape() == items.shape()
+            {
+                return Ok(all.into_script());
+            }
             let results = (0..length(&items)?).map(each).collect::<Result<Vec<_>>>()?.into_script();
             Ok(Operand::of(&results).ok().flatten().map_or(results, Operand::into_script))
         });
