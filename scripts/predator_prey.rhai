@@ -9,7 +9,9 @@ let lynxes = [4.0, 6.1, 9.8, 35.2, 59.4, 41.7, 19.0, 13.0, 8.3, 9.1, 7.4,
 
 // A row of hares and lynxes for each of the times.
 fn populations(a, b, c, d, first, times) {
-    ode(|t, n| [(a - b * n[1]) * n[0], (d * n[0] - c) * n[1]], first, times)
+    let growth = |t, n| [(a - b * n[1]) * n[0], (d * n[0] - c) * n[1]];
+    // The counts scatter by a quarter, so six digits are plenty.
+    ode(growth, first, times, #{ tolerance: 1e-6 })
 }
 
 let cycle = model(|m| {

@@ -21,7 +21,7 @@ let cosmology = model(|m| {
     m.derive("deceleration", (1 + 3 * w * (1 - matter)) / 2);
 });
 
-let fit = cosmology.sample();
+let fit = cosmology.sample(#{ draws: 3000, target_accept: 0.9 });
 print(fit);
 print(`P(the expansion is speeding up) = ${fixed((fit.deceleration < 0).mean(), 3)}`);
 

@@ -41,6 +41,7 @@ impl Monitor {
         self.cancelled.store(false, Ordering::Relaxed);
     }
 
+    #[inline]
     pub fn is_cancelled(&self) -> bool {
         self.cancelled.load(Ordering::Relaxed)
     }

@@ -92,3 +92,13 @@ fn a_python_likelihood_makes_an_interpreted_model() {
     );
     assert_near(run(&code).unwrap().parse().unwrap(), 0.0, 1e-13);
 }
+
+#[test]
+fn a_python_likelihood_is_sampled() {
+    let code = format!(
+        "{PYTHON} let md = model(|m| m.loglike(f.call(m.param(\"a\", uniform(-2, 4)), 2, 0.5)));
+         let row = md.sample().summary().row(0);
+         (row.mean - mean(y - 2 * x)) / row.mcse"
+    );
+    assert_near(run(&code).unwrap().parse().unwrap(), 0.0, 4.0);
+}

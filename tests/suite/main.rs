@@ -1,8 +1,18 @@
 //! Tests through the script language and the command line, linked as one binary.
 
+mod best_fits;
+mod command_line;
 mod common;
+mod dialect;
+mod evidence;
 mod expressions;
 mod external;
+mod files;
 mod interpolation;
+mod manual;
+mod models;
 mod numerics;
 mod physics;
+mod samplers;
+mod values;
+mod workflow;

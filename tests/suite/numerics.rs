@@ -57,6 +57,8 @@ fn integrals_are_right_at_any_scale_traced_or_not() {
 #[test]
 fn narrow_features_are_found_from_the_formula() {
     agree("", "integrate(|x| normal(1126259462.4, 1e-3).pdf(x), -INF, INF)", "1", 1e-10);
+    let wings = "|x| ((x - 5) / 1e-6)^2 * normal(5, 1e-6).pdf(x) + normal(0, 1).pdf(x)";
+    agree("", &format!("integrate({wings}, -INF, INF)"), "2", 1e-9);
     agree("", "integrate(|x| 1 + normal(0.37, 1e-7).pdf(x), 0, 1)", "2", 1e-10);
     agree("", "integrate(|x| if x > 5 && x < 5.001 { 2 } else { 1 }, 0, 100)", "100.001", 1e-10);
     agree("", "integrate(|x| 1 + normal(1, 1e-6).pdf(x / 3), 0, 10, #{ points: [3] })", "13", 1e-9);
@@ -133,7 +135,7 @@ fn differential_equations_are_right_at_any_scale_and_when_stiff() {
 
 #[test]
 fn failing_systems_are_errors() {
-    for slope in ["y^2", "1 / (1 - t)", "-1 / y", "sqrt(1 - t)"] {
+    for slope in ["y^2", "1 / (1 - t)", "-1 / y", "sqrt(1 - t^2)"] {
         refused(&format!("ode(|t, y| {slope}, 1, [0, 2])"), &["cannot be continued"]);
     }
     refused("ode(|t, y| [y[1], -y[0]], [0, 1], [0, 1e4], #{ steps: 100 })", &["100 steps"]);

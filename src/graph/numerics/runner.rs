@@ -69,11 +69,13 @@ impl<'a> Runner<'a> {
         }
         let mut failed = false;
         match &mut self.code {
-            // One at a time, as they were just stored: a wider load would stall.
-            Code::Compiled(bound) => out.iter_mut().zip(bound.call(first, rest)).for_each(|(out, &value)| {
-                *out = value;
-                failed = failed || value.is_nan();
-            }),
+            Code::Compiled(bound) => {
+                let values = &bound.call(first, rest)[..out.len()];
+                for i in 0..out.len() {
+                    out[i] = values[i];
+                    failed |= values[i].is_nan();
+                }
+            }
             Code::Interpreted(f, signature) => failed = call_slowly(*f, *signature, first, rest, out)?,
         }
         if failed {

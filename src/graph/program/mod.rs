@@ -136,6 +136,7 @@ impl Evaluator {
     }
 
     /// The input of the next [`Self::run`], which keeps its values from one run to the next.
+    #[inline]
     pub fn input(&mut self) -> &mut [f64] {
         &mut self.memory[..self.program.inputs]
     }

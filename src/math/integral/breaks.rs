@@ -1,6 +1,6 @@
 //! Where to cut a range before integrating, so that no scale has to be assumed.
 
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
 use super::Integrand;
 use super::panel::Components;
@@ -60,29 +60,46 @@ pub fn tail(f: &mut impl Integrand, start: f64, sign: f64, tolerance: f64) -> Re
     Ok(places[first.saturating_sub(1)..=last + 1].to_vec())
 }
 
-/// Looks harder at an integrand that was zero at every node: at evenly spaced points, and along
-/// ladders that close in on each of `breaks`. Gives the best place found between each pair.
+/// Finds features that hug either side of `breaks`, too close for a panel's nodes. On a ladder that
+/// closes in on a break, the integral per e-fold falls steadily unless there is one.
+pub fn crests(f: &mut impl Integrand, breaks: &[f64]) -> Result<Vec<f64>> {
+    const STRIDE: f64 = RATIO * RATIO;
+    let mut values: Components = smallvec![0.0; f.width()];
+    let mut found = Vec::new();
+    for (end, other) in breaks.windows(2).flat_map(|span| [(span[0], span[1]), (span[1], span[0])]) {
+        // For each component: its last mass, its greatest, and whether the last was a rise.
+        let mut trends: SmallVec<[_; 4]> = smallvec![(f64::NAN, 0.0, false); f.width()];
+        let mut offset = (other - end) / STRIDE;
+        while offset.abs() > (1e-13 * end.abs()).max(RATIO.powi(-RUNGS)) {
+            f.call(end + offset, &mut values)?;
+            for (value, (last, greatest, rose)) in values.iter().zip(&mut trends) {
+                let mass = (offset * value).abs();
+                if *rose && mass <= *last {
+                    found.push(end + offset * STRIDE);
+                }
+                *rose = mass > *last && mass > 1e-13 * *greatest && mass.is_finite();
+                (*last, *greatest) = (mass, if mass.is_finite() { mass.max(*greatest) } else { *greatest });
+            }
+            offset /= STRIDE;
+        }
+    }
+    Ok(found)
+}
+
+/// Looks harder at an integrand that was zero at every node. Gives the first of many evenly spaced
+/// places between each pair of `breaks` at which it is not.
 pub fn search(f: &mut impl Integrand, breaks: &[f64]) -> Result<Vec<f64>> {
     let pieces = (4096 / breaks.len()).max(16);
     let mut values: Components = smallvec![0.0; f.width()];
     let mut found = Vec::new();
     for span in breaks.windows(2) {
-        let step = (span[1] - span[0]) / pieces as f64;
-        let mut probes = Vec::from_iter((1..pieces).map(|i| (span[0] + step * i as f64, step)));
-        for (end, step) in [(span[0], step), (span[1], -step)] {
-            let rungs = std::iter::successors(Some(step / RATIO), |d| Some(d / RATIO));
-            let rungs = rungs.take_while(|d| d.abs() > (1e-13 * end.abs()).max(1e-40));
-            probes.extend(rungs.take(HIGHEST_RUNG as usize).map(|d| (end + d, d.abs())));
-        }
-        let (mut best, mut greatest) = (None, 0.0);
-        for (x, width) in probes {
+        for x in (1..pieces).map(|i| span[0] + (span[1] - span[0]) / pieces as f64 * i as f64) {
             f.call(x, &mut values)?;
-            let mass = width * values.iter().map(|y| y.abs()).sum::<f64>();
-            if mass > greatest && mass.is_finite() {
-                (best, greatest) = (Some(x), mass);
+            if values.iter().any(|y| y.is_normal()) {
+                found.push(x);
+                break;
             }
         }
-        found.extend(best);
     }
     Ok(found)
 }

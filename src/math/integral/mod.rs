@@ -77,8 +77,8 @@ impl Quadrature<'_> {
                 let series = if count > 0 { panel.antiderivative(k) } else { continue };
                 let base = if sign > 0.0 { totals[k] } else { totals[k] - part.value };
                 for batch in inside.chunks(BATCH) {
-                    let places = std::array::from_fn(|i| to[batch[i.min(batch.len() - 1)]]);
-                    let places: [f64; BATCH] = places.map(|x| x.clamp(panel.from, panel.to));
+                    let mut places = [panel.from; BATCH];
+                    places.iter_mut().zip(batch).for_each(|(x, &row)| *x = x.max(to[row]).min(panel.to));
                     for (row, value) in batch.iter().zip(panel.sum_series(&series, places)) {
                         out[row * width + k] = base + value;
                     }
@@ -111,11 +111,15 @@ impl Quadrature<'_> {
         let inside = self.landmarks.iter().copied().chain([0.0]).filter(|&x| from < x && x < to);
         let mut breaks: Vec<f64> = inside.chain([from, to]).filter(|x| x.is_finite()).collect();
         breaks.sort_by(f64::total_cmp);
+        breaks.dedup();
+        // More breaks than this are the knots of a table.
+        let crests = if breaks.len() <= 64 { breaks::crests(f, &breaks)? } else { Vec::new() };
         for (limit, start) in [(from, breaks[0]), (to, breaks[breaks.len() - 1])] {
             if limit.is_infinite() {
                 breaks.extend(breaks::tail(f, start, limit.signum(), self.tolerance)?);
             }
         }
+        breaks.extend(crests);
         let mut panels = cut(f, &mut breaks)?;
         if panels.iter().flat_map(|panel| &panel.parts).all(|part| part.size + part.error == 0.0) {
             breaks.extend(breaks::search(f, &breaks)?);

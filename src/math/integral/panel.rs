@@ -45,6 +45,7 @@ static RULE: LazyLock<Rule> = LazyLock::new(|| {
     }
 });
 
+#[inline]
 fn dot(a: &Samples, b: &Samples) -> f64 {
     // Three chains of additions overlap where one would wait.
     let chain = |first: usize| (0..NODES / 3).map(|i| a[3 * i + first] * b[3 * i + first]).sum::<f64>();
@@ -66,7 +67,7 @@ pub enum Edge {
 impl Edge {
     /// Looks at `f` just beside `at`, on the side of `toward`.
     pub fn probe(f: &mut impl Integrand, at: f64, toward: f64) -> Result<Self> {
-        let step = (2.0 * f64::EPSILON * at.abs()).max(1e-100 * (toward - at).abs());
+        let step = (2.0 * f64::EPSILON * at.abs()).max(1e-100 * (toward - at).abs().min(1.0));
         let mut beside = |steps: f64| {
             let mut values: Components = smallvec![0.0; f.width()];
             let distance = (steps * step).min(0.5 * (toward - at).abs());
@@ -141,6 +142,7 @@ impl Panel {
     }
 
     /// u at x.
+    #[inline]
     fn coordinate(&self, x: f64) -> f64 {
         let share = (x - self.from) / (self.to - self.from);
         match self.pole {
@@ -186,9 +188,11 @@ impl Panel {
             let found = values[k] * self.place([-1.0, 1.0][side]).1;
             // The value was taken a few roundings away from the edge.
             let excused = 8.0 * self.graininess() * dot(&rule.slopes[side * (NODES - 1)], samples).abs();
-            let mismatch = (found - dot(&rule.ends[side], samples)).abs() - excused;
+            let expected = dot(&rule.ends[side], samples);
+            let mismatch = (found - expected).abs() - excused;
             if matches!(self.edges[side], Edge::Untested(_)) && mismatch > 100.0 * error + 1e-12 * size {
-                if self.is_noise(f, side, k, mismatch)? {
+                // Cancellation loses terms, so it cannot explain a value that is far too large.
+                if found.abs() < 10.0 * expected.abs() && self.is_noise(f, side, k, mismatch)? {
                     self.edges[side] = Edge::Noisy;
                     continue;
                 }
@@ -209,7 +213,7 @@ impl Panel {
             f.call(x, &mut values).map(|()| values[k] * stretch - self.sum_series(&series, [x])[0])
         };
         let mut gap = 1.0 - RULE.nodes[NODES - 1];
-        while gap > (100.0 * self.graininess()).max(1e-14) {
+        while gap > (1e4 * self.graininess()).max(1e-14) {
             gap /= 2.0;
             let found = departure(gap)?.abs();
             if found > 0.3 * mismatch {
@@ -219,7 +223,7 @@ impl Panel {
                 for (i, weight) in [1.0, -4.0, 6.0, -4.0, 1.0].into_iter().enumerate() {
                     difference += weight * departure(gap * (1.0 + 0.0173 * i as f64))?;
                 }
-                return Ok(difference.abs() > 1e-3 * found);
+                return Ok(difference.abs() > 0.1 * found);
             }
         }
         Ok(false)
@@ -261,10 +265,12 @@ impl Panel {
 
     /// Sums a Chebyshev series at several x at once, by Clenshaw's recurrence.
     pub fn sum_series<const N: usize>(&self, series: &[f64], places: [f64; N]) -> [f64; N] {
-        let u = places.map(|x| self.coordinate(x));
-        let (mut next, mut after) = ([0.0; N], [0.0; N]);
+        let (mut u, mut next, mut after) = (places, [0.0; N], [0.0; N]);
+        u.iter_mut().for_each(|x| *x = self.coordinate(*x));
         for c in series[1..].iter().rev() {
-            (next, after) = (std::array::from_fn(|i| c - after[i] + 2.0 * u[i] * next[i]), next);
+            for i in 0..N {
+                (next[i], after[i]) = (c - after[i] + 2.0 * u[i] * next[i], next[i]);
+            }
         }
         std::array::from_fn(|i| series[0] - after[i] + u[i] * next[i])
     }

@@ -18,7 +18,9 @@ pub struct Axis {
     len: usize,
     /// The LU factors of the matrix of splines at the points, by row. Empty for degree 1.
     factors: Vec<[f64; 2 * BAND + 1]>,
-    /// Intervals per unit, if they were even.
+    /// For each of many equal cells, and one more, how many inner knots lie in the cells before it.
+    counts: Vec<u32>,
+    /// Cells per unit.
     density: f64,
 }
 
@@ -36,8 +38,13 @@ impl Axis {
         let mut knots = vec![points[0]; degree + 1];
         knots.extend(points.iter().skip(skipped).take(len - degree - 1));
         knots.resize(len + degree + 1, points[len - 1]);
-        let density = (len - 1) as f64 / (points[len - 1] - points[0]);
-        let mut axis = Self { degree, knots, len, factors: Vec::new(), density };
+        let density = (2 * len) as f64 / (points[len - 1] - points[0]);
+        let mut axis = Self { degree, knots, len, factors: Vec::new(), counts: vec![0; 2 * len + 2], density };
+        for i in degree + 1..len {
+            let cell = axis.cell(axis.knots[i]);
+            axis.counts[cell + 1] += 1;
+        }
+        (1..axis.counts.len()).for_each(|cell| axis.counts[cell] += axis.counts[cell - 1]);
         if degree > 1 {
             axis.factors = axis.factored(points);
         }
@@ -60,6 +67,12 @@ impl Axis {
         rows
     }
 
+    #[inline]
+    fn cell(&self, x: f64) -> usize {
+        (((x - self.knots[0]) * self.density) as usize).min(2 * self.len)
+    }
+
+    #[inline]
     pub fn ends(&self) -> [f64; 2] {
         [self.knots[0], self.knots[self.len]]
     }
@@ -75,17 +88,22 @@ impl Axis {
     #[inline(always)]
     fn splines(&self, x: f64, order: u8) -> (usize, [f64; 4]) {
         let (degree, knots) = (self.degree, &self.knots[..]);
-        let guess = (((x - knots[0]) * self.density) as usize + 1 + degree / 2).clamp(degree, self.len - 1);
-        let span = match knots[guess] <= x && x < knots[guess + 1] {
-            true => guess,
-            false => degree + knots[degree + 1..self.len].partition_point(|&knot| knot <= x),
+        let cell = self.cell(x);
+        let (first, last) = (degree + self.counts[cell] as usize, degree + self.counts[cell + 1] as usize);
+        let span = match last - first {
+            // Without a branch, which would be hard to predict.
+            0 | 1 => last.min(first + usize::from(knots[first + 1] <= x)),
+            _ => first + knots[first + 1..=last].partition_point(|&knot| knot <= x),
         };
         let mut weights = [f64::from(usize::from(order) <= degree), 0.0, 0.0, 0.0];
         if degree == 1 && order == 0 {
             let (low, high) = (knots[span], knots[span + 1]);
             return (span - 1, [(high - x) / (high - low), (x - low) / (high - low), 0.0, 0.0]);
         }
-        for level in (1..=3).take_while(|&level| level <= degree) {
+        for level in 1..4 {
+            if level > degree {
+                break;
+            }
             let differentiates = level + usize::from(order) > degree;
             let mut carried = 0.0;
             for (k, weight) in weights[..level].iter_mut().enumerate() {

@@ -55,54 +55,54 @@ const THIRD: [f64; STAGES] = [
 ];
 
 pub struct Explicit {
-    /// For each group of components, the slope at each stage.
-    slopes: Vec<[[f64; LANES]; STAGES]>,
-    /// The state at a stage and its slope, padded to whole groups.
-    point: Vec<[f64; LANES]>,
-    slope: Vec<[f64; LANES]>,
+    /// The state at the start and at a stage, padded to whole groups of components.
+    start: Vec<Group>,
+    point: Vec<Group>,
+    /// The slope at each stage in turn.
+    slopes: Vec<Group>,
 }
 
-#[inline(always)]
-fn combine(weights: &[f64], slopes: &[[f64; LANES]; STAGES]) -> [f64; LANES] {
-    let terms = weights.iter().zip(slopes).filter(|(weight, _)| **weight != 0.0);
-    terms.fold([0.0; LANES], |sum, (weight, k)| std::array::from_fn(|i| sum[i] + weight * k[i]))
+type Group = [f64; LANES];
+
+/// Runs `$body` for each stage, spelt out so that each is compiled with its own coefficients.
+macro_rules! each_stage {
+    ($stage:ident => $body:expr) => { each_stage!($stage => $body; 0 1 2 3 4 5 6 7 8 9 10 11) };
+    ($stage:ident => $body:expr; $($index:literal)*) => { $({ let $stage: usize = $index; $body; })* };
 }
 
 impl Explicit {
     pub const ORDER: f64 = 8.0;
 
     pub fn new(len: usize) -> Self {
-        let groups = len.div_ceil(LANES);
-        let padded = vec![[0.0; LANES]; groups];
-        Self { slopes: vec![Default::default(); groups], point: padded.clone(), slope: padded }
+        let padded = vec![[0.0; LANES]; len.div_ceil(LANES)];
+        Self { slopes: padded.repeat(STAGES), start: padded.clone(), point: padded }
     }
 
     #[inline(always)]
-    fn stage<const S: usize>(&mut self, f: &mut impl Derivative, state: &State, h: f64) -> Result<()> {
-        let len = state.y.len();
-        if S == 0 {
-            self.slope.as_flattened_mut()[..len].copy_from_slice(&state.slope);
-        } else {
-            let groups = self.point.iter_mut().zip(&self.slopes).zip(state.y.chunks(LANES));
-            for ((point, slopes), y) in groups {
-                let change = combine(COUPLING[S], slopes);
-                *point = std::array::from_fn(|i| y.get(i).map_or(0.0, |y| y + h * change[i]));
-            }
-            let (point, slope) = (self.point.as_flattened(), self.slope.as_flattened_mut());
-            f(state.time_after(TIMES[S] * h), &point[..len], &mut slope[..len])?;
-        }
-        self.slopes.iter_mut().zip(&self.slope).for_each(|(slopes, slope)| slopes[S] = *slope);
-        Ok(())
+    fn combine(&self, weights: &[f64], group: usize) -> Group {
+        let mut sum = [0.0; LANES];
+        each_stage!(stage => if let Some(&weight) = weights.get(stage) && weight != 0.0 {
+            let k = self.slopes[stage * self.start.len() + group];
+            sum = [sum[0] + weight * k[0], sum[1] + weight * k[1], sum[2] + weight * k[2], sum[3] + weight * k[3]];
+        });
+        sum
     }
 
     pub fn step(&mut self, f: &mut impl Derivative, state: &State, h: f64, trial: &mut Trial) -> Result<()> {
-        // Spelt out, so that each stage is compiled with its own coefficients.
-        macro_rules! stages {
-            ($($stage:literal)*) => { $(self.stage::<$stage>(f, state, h)?;)* };
-        }
-        stages!(0 1 2 3 4 5 6 7 8 9 10 11);
-        for (group, slopes) in self.slopes.iter().enumerate() {
-            let (change, fifth, third) = (combine(&WEIGHTS, slopes), combine(&FIFTH, slopes), combine(&THIRD, slopes));
+        let (len, groups) = (state.y.len(), self.start.len());
+        self.start.as_flattened_mut()[..len].copy_from_slice(&state.y);
+        self.slopes.as_flattened_mut()[..len].copy_from_slice(&state.slope);
+        each_stage!(stage => if stage > 0 {
+            for group in 0..groups {
+                let (y, k) = (self.start[group], self.combine(COUPLING[stage], group));
+                self.point[group] = [y[0] + h * k[0], y[1] + h * k[1], y[2] + h * k[2], y[3] + h * k[3]];
+            }
+            let slope = &mut self.slopes[stage * groups..].as_flattened_mut()[..len];
+            f(state.time_after(TIMES[stage] * h), &self.point.as_flattened()[..len], slope)?;
+        });
+        for group in 0..groups {
+            let change = self.combine(&WEIGHTS, group);
+            let (fifth, third) = (self.combine(&FIFTH, group), self.combine(&THIRD, group));
             for (lane, i) in (group * LANES..state.y.len()).take(LANES).enumerate() {
                 trial.y[i] = state.y[i] + h * change[lane];
                 trial.error[i] = match fifth[lane] {
