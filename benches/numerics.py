@@ -3,7 +3,7 @@
     python benches/numerics.py target/release/priori
 
 Times are CPU time on one thread. priori's include its interpreter, and tracing the closure anew
-on every call.
+on every call outside a model.
 """
 
 import json
@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 from scipy import integrate, interpolate, optimize
+from scipy.optimize import elementwise
 
 SETUP = """
 let data = read_json(arg("data", ""));
@@ -28,6 +29,14 @@ let q4 = matrix(data.q4); data = ();
 let cubic = #{ method: "cubic" };
 let y = sin(x); let plane = outer(y, y);
 let line = interpolate(x, y); let spline = interpolate(x, y, cubic);
+let universe = model(|m| {
+    let matter = m.param("matter", uniform(0, 1));
+    m.loglike(integrate(|x| 1 / sqrt(matter * (1 + x)^3 + 1 - matter), 0, 1));
+});
+let kepler = model(|m| {
+    let a = m.param("a", uniform(0.5, 2));
+    m.loglike(root(|x| cos(x) - a * x, 0, 1));
+});
 let sheet = interpolate(x, x, plane);
 """
 
@@ -62,6 +71,11 @@ def solver_cases(z: Any) -> list[Case]:
             lambda: integrate.quad(slowness, 0, 1, **tight)[0],
         ),
         (
+            "the same in a model",
+            "universe.loglike(#{ matter: 0.3 })",
+            lambda: integrate.quad(slowness, 0, 1, **tight)[0],
+        ),
+        (
             "integral to 1000 limits",
             distance.format("z"),
             lambda: integrate.odeint(lambda _, x: slowness(x), 0, np.append(0, z), **steps)[1:],
@@ -87,9 +101,14 @@ def solver_cases(z: Any) -> list[Case]:
             lambda: optimize.brentq(lambda x: math.cos(x) - x, 0, 1, xtol=1e-15),
         ),
         (
+            "the same in a model",
+            "kepler.loglike(#{ a: 1 })",
+            lambda: optimize.brentq(lambda x: math.cos(x) - x, 0, 1, xtol=1e-15),
+        ),
+        (
             "1000 roots",
             "root(|x| x - 0.5 * sin(x), 0, 7, #{ equals: linspace(0.1, 6, 1000) })",
-            lambda: optimize.newton(kepler, anomalies, args=(anomalies,), tol=1e-13),
+            lambda: elementwise.find_root(kepler, (0.0, 7.0), args=(anomalies,)).x,
         ),
         (
             "predator and prey",

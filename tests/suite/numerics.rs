@@ -25,7 +25,7 @@ pub fn differentiates(setup: &str, value: &str, exact: &str, tolerance: f64) {
 }
 
 /// Makes the closure that starts with it untraceable.
-const BRANCH: &str = "if x > 1e308 { 0 } else";
+const BRANCH: &str = "if x * x < 0 { 0 } else";
 
 #[test]
 fn integrals_are_right_at_any_scale_traced_or_not() {
