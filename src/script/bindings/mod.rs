@@ -5,6 +5,7 @@ mod best_fits;
 mod comparison;
 mod distributions;
 mod draws;
+mod external;
 mod figures;
 mod files;
 mod functions;
@@ -12,6 +13,7 @@ mod indexing;
 mod language;
 mod matrices;
 mod models;
+mod numerics;
 mod sampling;
 mod tables;
 mod vectors;
@@ -38,8 +40,10 @@ const TOPICS: &[(&str, Define)] = &[
     ("Vectors", vectors::define),
     ("Vectors", indexing::define),
     ("Matrices", matrices::define),
+    ("Numerics", numerics::define),
     ("Tables", tables::define),
     ("Files", files::define),
+    ("Outside codes", external::define),
     ("Distributions", distributions::define),
     ("Models", models::define),
     ("Sampling", sampling::define),
@@ -85,6 +89,8 @@ macro_rules! objects {
 
 objects! {
     "Table": crate::math::table::Table,
+    "Interpolant": crate::graph::numerics::Interpolant,
+    "External": crate::io::external::External,
     "Distribution": crate::distribution::Distribution,
     "Model": crate::model::Model,
     "ModelBuilder": models::Declarations,
