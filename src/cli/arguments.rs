@@ -45,7 +45,35 @@ pub struct Arguments {
 enum Command {
     /// Run a script
     Run { file: PathBuf },
-    /// Print the reference of all functions, in Markdown
+    #[command(flatten)]
+    Chore(Chore),
+}
+
+#[derive(Subcommand)]
+pub enum Chore {
+    /// Start a project, which is also a library, in a new folder
+    New { name: PathBuf },
+    /// Add a library to the project, from a git URL or a path
+    Add {
+        source: String,
+        /// A tag, branch or commit
+        #[arg(long, aliases = ["tag", "branch", "commit"])]
+        rev: Option<String>,
+    },
+    /// Remove a library from the project
+    Remove { name: String },
+    /// Move the pin of one library, or of all, to its newest commit
+    Update { name: Option<String> },
+    /// Fetch the pinned libraries, so that the project runs offline
+    Fetch,
+    /// Run each `fn test_*()` in the scripts found
+    Test {
+        #[arg(default_value = ".")]
+        path: PathBuf,
+    },
+    /// Write the reference of the project's library
+    Doc,
+    /// Print the reference of all built-in functions, in Markdown
     Reference,
 }
 
@@ -53,7 +81,7 @@ pub enum Job<'a> {
     Prompt,
     File(&'a Path),
     Code(&'a str),
-    Reference,
+    Chore(&'a Chore),
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
@@ -72,7 +100,7 @@ impl Arguments {
             (None, None, None) => Job::Prompt,
             (None, Some(file), None) | (Some(Command::Run { file }), None, None) => Job::File(file),
             (None, None, Some(code)) => Job::Code(code),
-            (Some(Command::Reference), None, None) => Job::Reference,
+            (Some(Command::Chore(chore)), None, None) => Job::Chore(chore),
             _ => Self::command()
                 .error(ErrorKind::ArgumentConflict, "give only one thing to run")
                 .exit(),

@@ -1,15 +1,19 @@
 //! The command line: arguments, threads, signals and exit codes.
 
 mod arguments;
+mod images;
+mod projects;
 mod repl;
 mod terminal;
 
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::Parser;
 use priori::monitor::Monitor;
+use priori::project::Project;
 use priori::script::{Answer, Diagnostic, STACK_SIZE, Session, Settings};
 
 use arguments::{Arguments, Job};
@@ -34,41 +38,80 @@ pub fn main() -> ExitCode {
     }))
 }
 
-fn run(arguments: &Arguments) -> Result<u8> {
-    let monitor = Monitor::new(Terminal::new(arguments.quiet));
-    let handle = monitor.clone();
-    ctrlc::set_handler(move || {
-        // A second Ctrl-C does not wait for work that fails to notice the first.
-        if handle.is_cancelled() {
-            std::process::exit(INTERRUPTED.into());
+/// How the value of a piece of script is shown.
+#[derive(Clone, Copy, PartialEq)]
+enum Echo {
+    Silent,
+    Plain,
+    /// With figures and small histograms.
+    Illustrated,
+}
+
+/// Ctrl-C asks work to stop. It takes three in a row to leave work that does not notice.
+fn watch_interrupts(monitor: Monitor) -> Result<()> {
+    let mut presses = 0;
+    Ok(ctrlc::set_handler(move || {
+        presses = if monitor.is_cancelled() { presses + 1 } else { 1 };
+        match presses {
+            1 => monitor.cancel(),
+            2 => {
+                eprintln!("\nThe current step has to finish first. One more Ctrl-C leaves priori.")
+            }
+            _ => std::process::exit(INTERRUPTED.into()),
         }
-        handle.cancel();
-    })?;
-    let mut session = Session::new(Settings {
+    })?)
+}
+
+/// `settings`, with the libraries of the project that `script` is in.
+fn settings_for(script: &Path, settings: &Settings) -> Result<Settings> {
+    let project = Project::around(script.parent().unwrap_or(Path::new("")));
+    let libraries = project.map(|project| project.libraries(&settings.monitor)).transpose()?;
+    Ok(Settings { libraries: libraries.unwrap_or_default(), ..settings.clone() })
+}
+
+fn run(arguments: &Arguments) -> Result<u8> {
+    let settings = Settings {
         seed: arguments.seed,
         arguments: arguments.set.iter().cloned().collect(),
         allow_run: arguments.allow_run,
-        monitor: monitor.clone(),
+        monitor: Monitor::new(Terminal::new(arguments.quiet)),
         print: Arc::new(terminal::print),
-    });
-    let (result, echo) = match arguments.job() {
-        Job::Prompt => return repl::run(&mut session, &monitor),
-        Job::Reference => {
-            terminal::print(session.reference().trim_end());
-            return Ok(0);
-        }
+        ..Settings::default()
+    };
+    watch_interrupts(settings.monitor.clone())?;
+    let script = match arguments.job() {
+        Job::Chore(chore) => return projects::run(chore, &settings),
         Job::File(path) if !path.exists() => {
             eprintln!("error: there is no script {}", path.display());
             return Ok(USAGE);
         }
-        Job::File(path) => (session.run_file(path), false),
-        Job::Code(code) => (session.eval("<code>", code), true),
+        Job::File(path) => path,
+        _ => Path::new(""),
+    };
+    let settings = settings_for(script, &settings)?;
+    let mut session = Session::new(settings.clone());
+    let (result, echo) = match arguments.job() {
+        Job::File(path) => (session.run_file(path), Echo::Silent),
+        Job::Code(code) => (session.eval("<code>", code), Echo::Plain),
+        _ => return repl::run(session, settings),
     };
     let status = report(&mut session, &result, echo, !arguments.interactive);
     if arguments.interactive {
-        return repl::run(&mut session, &monitor);
+        return repl::run(session, settings);
     }
     Ok(if status == 0 && !all_arguments_were_read(&session) { USAGE } else { status })
+}
+
+fn show(answer: &Answer, echo: Echo) {
+    let text = match (echo, answer.figure()) {
+        (Echo::Silent, _) => None,
+        (Echo::Plain, _) => answer.text(),
+        (Echo::Illustrated, None) => answer.illustrated(),
+        (Echo::Illustrated, Some(figure)) => {
+            Some(images::render(&figure).unwrap_or_else(|error| error.to_string()))
+        }
+    };
+    text.inspect(|text| terminal::print(text));
 }
 
 /// Shows how a piece of script ended, and gives its exit status. Draws from a run that was cut
@@ -76,12 +119,12 @@ fn run(arguments: &Arguments) -> Result<u8> {
 fn report(
     session: &mut Session,
     result: &Result<Answer, Diagnostic>,
-    echo: bool,
+    echo: Echo,
     ending: bool,
 ) -> u8 {
     let diagnostic = match result {
         Ok(answer) => {
-            answer.text().filter(|_| echo).inspect(|text| terminal::print(text));
+            show(answer, echo);
             return answer.exit.unwrap_or(0);
         }
         Err(diagnostic) => diagnostic,

@@ -8,9 +8,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::function::ancestors;
 use super::{Backend, Evaluator, Expr, Function, Graph, Op, Program, Ref, Trace, Value};
-use crate::{Error, Result};
 use crate::math::Shape;
 use crate::math::elementwise::{Binary, Unary};
+use crate::{Error, Result};
 
 /// Machine code repays its making after about this many calls.
 const CALLS_ON_TAPE: usize = 3000;
@@ -70,7 +70,10 @@ pub struct Untraced {
 impl Subfunction {
     /// Traces `f` on arguments of these shapes. Its result is NaN wherever, on plain numbers, it
     /// would raise a domain error.
-    pub fn capture(f: &dyn NumericFunction, shapes: &[Shape]) -> std::result::Result<Captured, Untraced> {
+    pub fn capture(
+        f: &dyn NumericFunction,
+        shapes: &[Shape],
+    ) -> std::result::Result<Captured, Untraced> {
         let trace = Trace::nested();
         Self::record(&trace, f, shapes).map_err(|error| {
             let seen = landmarks(&trace.unfinished(), shapes.len()).into_iter();
@@ -87,7 +90,8 @@ impl Subfunction {
         let traced = trace.finish(&Vec::from_iter(outputs))?;
         let values = Value::concat(&Vec::from_iter(&trace.captured()))?;
 
-        let (own, captured) = (shapes.iter().map(|shape| shape.size()).sum(), values.shape().size());
+        let (own, captured) =
+            (shapes.iter().map(|shape| shape.size()).sum(), values.shape().size());
         let graph = Graph::default();
         let (input, mut end) = (graph.input(Shape::Vector(own + captured)), 0);
         let inputs = Vec::from_iter(traced.inputs().map(|shape| {
@@ -99,7 +103,8 @@ impl Subfunction {
         let valid = outputs[1..].iter().fold(Expr::from(1.0), |all, &holds| all & holds);
         let output = graph.vector(&[valid.select(outputs[0], f64::NAN)]);
 
-        let marks = landmarks(&traced, shapes.len()).into_iter().map(|(sign, at)| sign * copied.get(at));
+        let marks =
+            landmarks(&traced, shapes.len()).into_iter().map(|(sign, at)| sign * copied.get(at));
         let marks = Vec::from_iter(marks);
         let landmarks = Landmarks::new(&graph, &marks, own);
         Ok(Captured {
@@ -133,7 +138,13 @@ impl Subfunction {
         inputs.extend((apart < len).then(|| graph.input(Shape::Vector(len - apart))));
         let copied = self.function.substitute(&graph, &[graph.vector(&inputs)]);
         let mut outputs = copied.get(self.function.outputs[0]).elements();
-        let row = |&output| graph.pull_back(output, 1.0.into(), &inputs).into_iter().flat_map(Expr::elements).collect();
+        let row = |&output| {
+            graph
+                .pull_back(output, 1.0.into(), &inputs)
+                .into_iter()
+                .flat_map(Expr::elements)
+                .collect()
+        };
         let rows: Vec<Vec<Expr>> = outputs.iter().map(row).collect();
         outputs.extend((0..len).flat_map(|j| rows.iter().map(move |row| row[j])));
         graph.finish(&outputs)
@@ -176,7 +187,9 @@ impl Subfunction {
 
     fn program(&self, many_calls: bool) -> &Arc<Program> {
         match many_calls {
-            true => self.machine_code.get_or_init(|| Program::new(&self.function, Backend::fastest())),
+            true => {
+                self.machine_code.get_or_init(|| Program::new(&self.function, Backend::fastest()))
+            }
             false => self.tape.get_or_init(|| Program::new(&self.function, Backend::tape())),
         }
     }
@@ -276,7 +289,9 @@ fn has_moving_jump(function: &Function, own: usize) -> bool {
     let moves = descendants(function, |index| index > 0);
     function.nodes.iter().enumerate().any(|(id, node)| {
         let jumps = match node.op {
-            Op::Unary(op) => matches!(op, Unary::Sign | Unary::Floor | Unary::Ceil | Unary::Round | Unary::IsNan),
+            Op::Unary(op) => {
+                matches!(op, Unary::Sign | Unary::Floor | Unary::Ceil | Unary::Round | Unary::IsNan)
+            }
             Op::Binary(op) => matches!(op, Binary::Less | Binary::LessEqual | Binary::Mod),
             _ => false,
         };

@@ -106,13 +106,19 @@ pub(super) fn compute(
 
 fn innermost<'v>(values: impl Iterator<Item = &'v Value>) -> Option<&'v Trace> {
     let traces = values.filter_map(|value| match value {
-        Value::Elements(_, elements) => elements.iter().filter_map(Value::trace).max_by_key(|x| x.rank),
+        Value::Elements(_, elements) => {
+            elements.iter().filter_map(Value::trace).max_by_key(|x| x.rank)
+        }
         value => value.trace(),
     });
     traces.max_by_key(|trace| trace.rank)
 }
 
-fn lift<'g>(open: Option<(&Trace, &Recording)>, graph: &'g Graph, value: &Value) -> Result<Expr<'g>> {
+fn lift<'g>(
+    open: Option<(&Trace, &Recording)>,
+    graph: &'g Graph,
+    value: &Value,
+) -> Result<Expr<'g>> {
     Ok(match value {
         Value::Number(x) => Expr::Number(*x),
         Value::Array(values) => graph.constant(values.clone()),

@@ -23,6 +23,8 @@ const CORRELATION: (f64, f64) = (0.3, 0.5);
 pub struct Height {
     pub density: Evaluator,
     pub calls: u64,
+    /// Whether the walkers have reached the posterior. A NaN met before then says nothing about that.
+    pub arrived: bool,
 }
 
 impl Height {
@@ -32,6 +34,7 @@ impl Height {
         self.calls += 1;
         match self.density.call(proposal)?[0] {
             value if value < f64::INFINITY => Ok(value),
+            _ if !self.arrived => Ok(f64::NEG_INFINITY),
             _ => start::meets_edge(&mut self.density, current, proposal).map(|_| f64::NEG_INFINITY),
         }
     }
@@ -87,7 +90,7 @@ impl Ensemble {
                 MOST_NUMBERS / dimension
             );
         }
-        let mut height = Height { density: plan.evaluator(), calls: 0 };
+        let mut height = Height { density: plan.evaluator(), calls: 0, arrived: false };
         let walkers: Vec<Vec<f64>> = match &options.start {
             Some(point) => {
                 vec![start::first(&mut height.density, Some(point), &mut rng, monitor)?; count]
@@ -110,6 +113,7 @@ impl Ensemble {
         };
         ensemble.spread_out(monitor)?;
         ensemble.approach(monitor)?;
+        ensemble.height.arrived = true;
         Ok(ensemble)
     }
 

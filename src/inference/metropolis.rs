@@ -37,7 +37,7 @@ impl Metropolis {
         let dimension = plan.dimension();
         let (mut height, position, root) = match &options.covariance {
             Some(covariance) => {
-                let mut height = Height { density: plan.evaluator(), calls: 0 };
+                let mut height = Height { density: plan.evaluator(), calls: 0, arrived: true };
                 let position =
                     start::first(&mut height.density, options.start.as_ref(), &mut rng, monitor)?;
                 let root = free_root(plan.model(), &position, covariance)?;

@@ -7,6 +7,10 @@ const MISSING: [&str; 9] = ["", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "-",
 /// A spreadsheet runs a cell that starts with one of these as a formula.
 const FORMULA: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
+pub fn is_missing(cell: &str) -> bool {
+    MISSING.contains(&cell)
+}
+
 /// `text` as a cell that a spreadsheet will show as text.
 pub fn guarded(text: &str) -> String {
     if text.trim_start_matches('\'').starts_with(FORMULA) {

@@ -72,6 +72,18 @@ impl Grid {
         self.rows[row].1.clone().map(|index| self.cell(index))
     }
 
+    fn has_number(&self, row: usize) -> bool {
+        self.row(row).any(cells::is_numeric)
+    }
+
+    /// Drops the lines of text at the top that are too narrow to be the header.
+    fn drop_titles(&mut self) {
+        let width = (0..self.rows.len().min(50)).map(|row| self.filled(row)).max().unwrap_or(0);
+        let is_title = |&row: &usize| self.filled(row) == 1 && width > 1 && !self.has_number(row);
+        let titles = (0..self.rows.len()).take_while(is_title).count();
+        self.rows.drain(..titles);
+    }
+
     /// The number of cells in a row, short of empty ones at its end.
     fn filled(&self, row: usize) -> usize {
         self.row(row).rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
@@ -126,7 +138,8 @@ fn parse(text: &str, layout: &Layout) -> Result<Table> {
     let (text, comment) = without_comments(text, layout.skip);
     let delimiter = layout.delimiter.map_or_else(|| find_delimiter(&text), Ok)?;
     let text = if delimiter == b' ' { text.replace('\t', " ") } else { text };
-    let grid = Grid { comment, ..Grid::parse(&text, delimiter, layout.skip, usize::MAX)? };
+    let mut grid = Grid { comment, ..Grid::parse(&text, delimiter, layout.skip, usize::MAX)? };
+    grid.drop_titles();
     if grid.rows.is_empty() {
         invalid!("there are no rows");
     }
@@ -142,6 +155,22 @@ fn parse(text: &str, layout: &Layout) -> Result<Table> {
                 names.len()
             );
         }
+    }
+    let last = grid.rows.len() - 1;
+    let is_total = |cell: &str| {
+        ["total", "totals", "sum"].contains(&&*cell.trim_end_matches(':').to_lowercase())
+    };
+    if layout.text.is_empty()
+        && last > first
+        && grid.has_number(last)
+        && grid.row(last).take(1).any(is_total)
+    {
+        invalid!(
+            "line {} looks like a total, and not like data\n\
+             Delete it or start it with `#`. To keep it, give `#{{ text: [\"{}\"] }}`.",
+            grid.rows[last].0,
+            names[0]
+        );
     }
     if let Some(name) = layout.text.iter().find(|name| !names.contains(name)) {
         return Err(unknown("column", name, names.iter().map(String::as_str)));
@@ -181,7 +210,10 @@ fn header(grid: &Grid, delimiter: u8, layout: &Layout) -> Result<(Vec<String>, u
             grid.rows[0].0
         );
     } else if layout.header.unwrap_or(numbers == 0) {
-        return Ok((grid.row(0).take(grid.filled(0)).enumerate().map(named).collect(), 1));
+        return Ok((
+            grid.row(0).take(grid.filled(0)).enumerate().map(named).collect(),
+            1 + usize::from(has_units(grid)),
+        ));
     }
     let width = (0..grid.rows.len()).map(|row| grid.filled(row)).max().unwrap_or(0);
     let comment = grid.comment.as_deref().filter(|_| layout.header.is_none()).unwrap_or("");
@@ -190,6 +222,22 @@ fn header(grid: &Grid, delimiter: u8, layout: &Layout) -> Result<(Vec<String>, u
         return Ok((remark.row(0).take(width).enumerate().map(named).collect(), 0));
     }
     Ok(((0..width).map(numbered).collect(), 0))
+}
+
+/// Whether the row below the header holds units: no number, above rows that have them.
+fn has_units(grid: &Grid) -> bool {
+    let is_unit = |cell: &str| {
+        cell == "-"
+            || !cell.is_empty()
+                && !cells::is_missing(cell)
+                && !cell.starts_with(|c: char| c.is_ascii_digit() || c == '#')
+    };
+    let heads_numbers = || {
+        grid.row(1)
+            .zip(grid.row(2))
+            .any(|(above, below)| is_unit(above) && cells::is_numeric(below))
+    };
+    grid.rows.len() > 2 && !grid.has_number(1) && heads_numbers()
 }
 
 fn find_decimal<'a>(all: impl Iterator<Item = &'a str> + Clone) -> Result<char> {

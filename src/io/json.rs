@@ -28,7 +28,9 @@ pub fn read(path: &Path) -> Result<Value> {
 
 /// The number that `text` stands for, if JSON has no other way to write it.
 pub fn non_finite(text: &str) -> Option<f64> {
-    [f64::NAN, f64::INFINITY, f64::NEG_INFINITY].into_iter().find(|&x| text::exact(x) == text)
+    [f64::NAN, f64::INFINITY, f64::NEG_INFINITY]
+        .into_iter()
+        .find(|&x| text::exact(x) == text.replace("Infinity", "Inf"))
 }
 
 pub fn number(x: f64) -> Value {

@@ -27,7 +27,11 @@ pub fn find(mut f: impl FnMut(f64) -> Result<f64>, lo: f64, hi: f64) -> Result<f
     if let Some(end) = ends.iter().find(|end| end.y == 0.0) {
         return Ok(end.x);
     } else if (newest.y < 0.0) == (other.y < 0.0) {
-        domain!("the function has the same sign at both ends: {:?} at {lo:?} and {:?} at {hi:?}", newest.y, other.y);
+        domain!(
+            "the function has the same sign at both ends: {:?} at {lo:?} and {:?} at {hi:?}",
+            newest.y,
+            other.y
+        );
     }
     let mut x = lo.midpoint(hi);
     for step in 0.. {
@@ -58,7 +62,10 @@ pub fn find(mut f: impl FnMut(f64) -> Result<f64>, lo: f64, hi: f64) -> Result<f
         let mut beside = |shift: f64| at((best.x + shift).clamp(lo.min(hi), lo.max(hi)));
         let wider = (beside(reach)?.y - beside(-reach)?.y).abs();
         if leap > 0.1 * wider || leap.is_infinite() {
-            domain!("the function changes sign by a jump or a pole at {:?}, and has no root there", best.x);
+            domain!(
+                "the function changes sign by a jump or a pole at {:?}, and has no root there",
+                best.x
+            );
         }
     }
     Ok(best.x)

@@ -14,6 +14,7 @@
 //! ```
 
 mod axes;
+mod characters;
 mod color;
 mod contour;
 mod corner;
@@ -31,6 +32,7 @@ mod render;
 mod sample;
 mod scale;
 mod smoothing;
+pub mod spark;
 pub mod standard;
 #[cfg(test)]
 mod tests;

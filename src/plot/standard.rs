@@ -74,8 +74,22 @@ pub fn distribution(distribution: &Distribution, style: Style) -> Result<Figure>
             x.iter_mut().filter(|_| discrete).for_each(|x| *x = x.round());
             x.sort_by(f64::total_cmp);
             x.dedup();
-            let y: Vec<f64> =
-                one.ln_pdf(&Value::from(x.clone()))?.known()?.iter().map(|y| y.exp()).collect();
+            let density = |x: &[f64]| {
+                Ok::<Vec<f64>, crate::Error>(
+                    one.ln_pdf(&Value::from(x.to_vec()))?
+                        .known()?
+                        .iter()
+                        .map(|y| y.exp())
+                        .collect(),
+                )
+            };
+            // Close to a pole the curve would dwarf all the rest.
+            let (ends, margin) = (density(&[low, high])?, (high - low) / 200.0);
+            x.retain(|x| {
+                (ends[0].is_finite() || *x > low + margin)
+                    && (ends[1].is_finite() || *x < high - margin)
+            });
+            let y = density(&x)?;
             if discrete && x.len() <= 100 {
                 Layer::bars(&x, &y, style)
             } else {

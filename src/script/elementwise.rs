@@ -12,16 +12,28 @@ pub fn is_formula(function: &FnPtr, call: &Call) -> bool {
     let defined = |name: &str, count| {
         call.rhai.iter_namespaces().find_map(|module| module.get_script_fn(name, count))
     };
-    let Some(definition) = defined(function.fn_name(), function.curry().len() + 1) else { return false };
+    let Some(definition) = defined(function.fn_name(), function.curry().len() + 1) else {
+        return false;
+    };
     let is_plain = |called: &FnCallExpr| {
         let (name, count) = (called.name.as_str(), called.args.len());
         !called.is_qualified() && is_elementwise(name, count) && defined(name, count).is_none()
     };
     let mut accepts = |path: &[ASTNode]| match path.last() {
-        Some(ASTNode::Stmt(Stmt::FnCall(called, _)) | ASTNode::Expr(Expr::FnCall(called, _))) => is_plain(called),
-        Some(ASTNode::Stmt(statement)) => matches!(statement, Stmt::Expr(_) | Stmt::Var(..) | Stmt::Block(_)),
+        Some(ASTNode::Stmt(Stmt::FnCall(called, _)) | ASTNode::Expr(Expr::FnCall(called, _))) => {
+            is_plain(called)
+        }
+        Some(ASTNode::Stmt(statement)) => {
+            matches!(statement, Stmt::Expr(_) | Stmt::Var(..) | Stmt::Block(_))
+        }
         Some(ASTNode::Expr(expression)) => {
-            matches!(expression, Expr::FloatConstant(..) | Expr::IntegerConstant(..) | Expr::Variable(..) | Expr::Stmt(_))
+            matches!(
+                expression,
+                Expr::FloatConstant(..)
+                    | Expr::IntegerConstant(..)
+                    | Expr::Variable(..)
+                    | Expr::Stmt(_)
+            )
         }
         _ => false,
     };

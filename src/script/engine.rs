@@ -9,6 +9,7 @@ use super::host::Host;
 use super::imports::Imports;
 use super::library::Library;
 use super::{bindings, dialect};
+use crate::graph::{Native, Value};
 
 pub fn build(host: &Arc<Host>) -> Arc<Engine> {
     // Rhai's arithmetic, comparisons and mathematics are left out: the bindings replace them whole.
@@ -25,6 +26,10 @@ pub fn build(host: &Arc<Host>) -> Arc<Engine> {
     module.register_lazy_functions();
     let mut library = Library::new(module, host.clone());
     bindings::define(&mut library);
+    for function in host.settings.functions.iter().cloned() {
+        library.overload(&format!("{}(x)", function.name()), move |x: Value| function.call(&x));
+    }
+    host.undocumented.get_or_init(|| library.undocumented());
     library.module.build_index();
 
     let mut engine = Engine::new_raw();
@@ -33,7 +38,7 @@ pub fn build(host: &Arc<Host>) -> Arc<Engine> {
     engine.set_fast_operators(false).set_optimization_level(OptimizationLevel::None);
     engine.set_fail_on_invalid_map_property(true);
     engine.set_max_expr_depths(1000, 1000).set_max_call_levels(200);
-    engine.set_module_resolver(Imports::new(host.clone()));
+    engine.set_module_resolver(Imports(host.clone()));
     dialect::install(&mut engine);
     resolve_constants(&mut engine);
 

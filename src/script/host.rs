@@ -1,17 +1,19 @@
 //! What every native function of one session shares.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use rand::RngExt;
-use rhai::Engine;
+use rhai::{Engine, Module};
 
 use super::help::Entry;
 use super::sources::Sources;
 use super::watch;
 use crate::Result;
 use crate::error::invalid;
+use crate::graph::natives::Foreign;
 use crate::inference::Fit;
 use crate::math::random::{self, Stream};
 use crate::monitor::Monitor;
@@ -25,6 +27,10 @@ pub struct Settings {
     pub arguments: BTreeMap<String, String>,
     /// Whether scripts may start other programs.
     pub allow_run: bool,
+    /// The folder of each library that `import` can name.
+    pub libraries: BTreeMap<String, PathBuf>,
+    /// Functions of one vector that scripts can call by name, inside models too.
+    pub functions: Vec<Foreign>,
     pub monitor: Monitor,
     /// Takes each line of `print`.
     pub print: Arc<dyn Fn(&str) + Send + Sync>,
@@ -36,6 +42,8 @@ impl Default for Settings {
             seed: None,
             arguments: BTreeMap::new(),
             allow_run: false,
+            libraries: BTreeMap::new(),
+            functions: Vec::new(),
             monitor: Monitor::default(),
             print: Arc::new(|line| println!("{line}")),
         }
@@ -50,6 +58,9 @@ pub struct Host {
     pub seed: u64,
     pub sources: Sources,
     pub help: OnceLock<Vec<Entry>>,
+    pub undocumented: OnceLock<Vec<String>>,
+    /// The files that the running piece of script has imported. Each runs once.
+    pub modules: Mutex<BTreeMap<PathBuf, Arc<Module>>>,
     /// Weak, since the engine's functions own the host.
     pub engine: OnceLock<Weak<Engine>>,
     /// The names that `arg` was asked for.
@@ -72,6 +83,8 @@ impl Host {
             seed,
             sources: Sources::default(),
             help: OnceLock::new(),
+            undocumented: OnceLock::new(),
+            modules: Mutex::default(),
             engine: OnceLock::new(),
             arguments_read: Mutex::default(),
             partial: Mutex::default(),

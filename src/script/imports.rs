@@ -1,37 +1,92 @@
-//! `import "file" as name`, relative to the file that it stands in.
+//! `import "name" as x`: a file beside the importer, a library of the project, or `std/..`.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use rhai::{Engine, EvalAltResult, Module, ModuleResolver, Position, Scope};
 
 use super::dialect;
 use super::failure::{Raised, raise};
 use super::host::{Host, lock};
-use crate::{Error, io};
+use crate::error::{invalid, nearest};
+use crate::project::ENTRY;
+use crate::{Result, io};
+
+macro_rules! standard {
+    ($($name:literal)*) => {
+        [$((concat!("std/", $name), include_str!(concat!("../../stdlib/", $name, ".rhai")))),*]
+    };
+}
+
+/// Each module of the standard library, with its text.
+pub const STANDARD: [(&str, &str); 7] =
+    standard!("constants" "cosmology" "priors" "regression" "sensitivity" "shapes" "waves");
 
 thread_local! {
     /// The files that this thread is in the middle of importing.
     static OPEN: RefCell<Vec<PathBuf>> = const { RefCell::new(Vec::new()) };
 }
 
-pub struct Imports {
-    host: Arc<Host>,
-    /// A file runs once, and again only if its text has changed.
-    loaded: Mutex<HashMap<PathBuf, (String, Arc<Module>)>>,
+pub struct Imports(pub Arc<Host>);
+
+/// What could follow `import` in `folder`.
+pub fn available(host: &Host, folder: &Path) -> Vec<String> {
+    let files = folder.join(".").read_dir().into_iter().flatten().flatten();
+    let files =
+        files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".rhai")?.to_owned()));
+    let libraries = host.settings.libraries.keys().cloned();
+    STANDARD.iter().map(|(name, _)| (*name).to_owned()).chain(libraries).chain(files).collect()
 }
 
 impl Imports {
-    pub fn new(host: Arc<Host>) -> Self {
-        Self { host, loaded: Mutex::default() }
+    /// The path and the text of the module that `name` stands for at `position`.
+    fn find(&self, name: &str, position: Position) -> Result<(PathBuf, String)> {
+        let (host, stem) = (&self.0, name.strip_suffix(".rhai").unwrap_or(name));
+        if let Some((name, text)) = STANDARD.iter().find(|(known, _)| *known == stem) {
+            return Ok((format!("{name}.rhai").into(), (*text).to_owned()));
+        }
+        let beside = host.sources.beside(position, &format!("{stem}.rhai"));
+        let (library, file) = stem
+            .split_once('/')
+            .map_or((stem, ENTRY.to_owned()), |(library, file)| (library, format!("{file}.rhai")));
+        let inside = host.settings.libraries.get(library).map(|folder| folder.join(file));
+        let path = match inside.filter(|inside| inside.is_file()) {
+            Some(inside)
+                if beside.is_file() && beside.canonicalize().ok() != inside.canonicalize().ok() =>
+            {
+                invalid!(
+                    "`{name}` is both a library and the file {}\nRename the file, or import it as \"./{name}\".",
+                    beside.display()
+                )
+            }
+            Some(inside) => inside,
+            None if beside.is_file() => beside,
+            None => {
+                let known = available(host, &host.sources.beside(position, ""));
+                let close = nearest(stem, known.iter().map(String::as_str))
+                    .or_else(|| nearest(&format!("std/{stem}"), STANDARD.map(|(name, _)| name)));
+                let advice = close
+                    .map_or("A library is added with `priori add`.".into(), |close| {
+                        format!("Did you mean `{close}`?")
+                    });
+                invalid!(
+                    "there is no library `{library}` and no file {}\n{advice}",
+                    beside.display()
+                );
+            }
+        };
+        io::read_text(&path).map(|text| (path, text))
     }
 
-    fn load(&self, engine: &Engine, path: &Path) -> Result<Arc<Module>, Raised> {
-        let text = io::read_text(path).map_err(raise)?;
-        let key = path.canonicalize().map_err(Error::file(path)).map_err(raise)?;
-        if let Some((_, module)) = lock(&self.loaded).get(&key).filter(|(old, _)| *old == text) {
+    fn load(
+        &self,
+        engine: &Engine,
+        path: &Path,
+        text: &str,
+    ) -> std::result::Result<Arc<Module>, Raised> {
+        let key = path.canonicalize().unwrap_or_else(|_| path.into());
+        if let Some(module) = lock(&self.0.modules).get(&key) {
             return Ok(module.clone());
         } else if OPEN.with_borrow(|open| open.contains(&key)) {
             return Err(format!(
@@ -42,11 +97,11 @@ impl Imports {
         }
         let (name, folder) = (path.display().to_string(), path.parent().unwrap_or(Path::new("")));
         OPEN.with_borrow_mut(|open| open.push(key.clone()));
-        let module = dialect::compile(engine, &self.host.sources, &name, folder, &text)
+        let module = dialect::compile(engine, &self.0.sources, &name, folder, text)
             .and_then(|ast| Module::eval_ast_as_new(Scope::new(), &ast, engine));
         OPEN.with_borrow_mut(Vec::pop);
         let module = Arc::new(module?);
-        lock(&self.loaded).insert(key, (text, module.clone()));
+        lock(&self.0.modules).insert(key, module.clone());
         Ok(module)
     }
 }
@@ -58,9 +113,11 @@ impl ModuleResolver for Imports {
         _: Option<&str>,
         name: &str,
         position: Position,
-    ) -> Result<Arc<Module>, Raised> {
-        let file = format!("{}.rhai", name.strip_suffix(".rhai").unwrap_or(name));
-        self.load(engine, &self.host.sources.beside(position, &file))
-            .map_err(|inner| EvalAltResult::ErrorInModule(name.into(), inner, position).into())
+    ) -> std::result::Result<Arc<Module>, Raised> {
+        let module = self
+            .find(name, position)
+            .map_err(raise)
+            .and_then(|(path, text)| self.load(engine, &path, &text));
+        module.map_err(|inner| EvalAltResult::ErrorInModule(name.into(), inner, position).into())
     }
 }

@@ -1,6 +1,7 @@
 //! Defining a function for scripts: its Rust body and its help, in one place.
 
 use std::any::TypeId;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rhai::{Dynamic, FuncRegistration, Module, NativeCallContext, RhaiFunc};
@@ -17,6 +18,8 @@ pub struct Library {
     /// The heading of the entries that follow.
     pub topic: &'static str,
     host: Arc<Host>,
+    /// Of everything that has been defined.
+    names: BTreeSet<String>,
 }
 
 /// The arguments of one call that have not been converted yet.
@@ -79,20 +82,43 @@ type Erased = Arc<dyn Fn(&mut Arguments) -> Result<Dynamic> + Send + Sync>;
 
 impl Library {
     pub fn new(module: Module, host: Arc<Host>) -> Self {
-        Self { module, entries: Vec::new(), topic: "", host }
+        Self { module, entries: Vec::new(), topic: "", host, names: BTreeSet::new() }
     }
 
     /// Defines a function `f(x)`, a method `receiver.f(x)` or a property `receiver.f`, as
     /// `signature` writes it. The tests run `example`.
     pub fn add<P, F: Function<P>>(&mut self, signature: &str, about: &str, example: &str, body: F) {
         self.document(signature, about, example);
+        let first = F::parameters().into_iter().find(|(need, _)| *need != Need::Implicit);
+        if let Some(entry) = self.entries.last_mut() {
+            entry.receiver =
+                first.map(|(_, kind)| kind).filter(|&kind| kind != TypeId::of::<Dynamic>());
+        }
         self.overload(signature, body);
     }
 
     /// Adds help for something that is defined in another way.
     pub fn document(&mut self, signature: &str, about: &str, example: &str) {
         let [signature, about, example] = [signature, about, example].map(str::to_owned);
-        self.entries.push(Entry { topic: self.topic, signature, about, example });
+        self.entries.push(Entry {
+            topic: self.topic.into(),
+            signature,
+            about,
+            example,
+            receiver: None,
+        });
+    }
+
+    /// The names that a script can call and that no entry describes.
+    pub fn undocumented(&self) -> Vec<String> {
+        let documented = BTreeSet::from_iter(self.entries.iter().map(Entry::name));
+        let names = self.names.iter().map(|name| name.trim_start_matches("get$"));
+        let is_public = |name: &&str| name.starts_with(char::is_alphabetic) && !name.contains('$');
+        names
+            .filter(is_public)
+            .filter(|name| !documented.contains(name))
+            .map(String::from)
+            .collect()
     }
 
     /// Another form of a function that has its help already.
@@ -124,6 +150,7 @@ impl Library {
         mutates: bool,
         body: impl Fn(&Call, &mut [&mut Dynamic]) -> Result<Dynamic> + Send + Sync + 'static,
     ) {
+        self.names.insert(name.into());
         let host = self.host.clone();
         let func = Arc::new(move |rhai: Option<NativeCallContext>, values: &mut [&mut Dynamic]| {
             let rhai = rhai.expect("the function is registered as needing its context");

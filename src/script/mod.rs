@@ -8,8 +8,10 @@
 //! assert_eq!(answer.text().as_deref(), Some("-4.5"));
 //! ```
 
+mod answer;
 mod bindings;
 mod closure;
+mod completion;
 mod convert;
 mod diagnostic;
 mod dialect;
@@ -23,11 +25,15 @@ mod imports;
 mod library;
 mod numeric;
 mod options;
+mod prompt;
 mod session;
 mod sources;
 mod watch;
 
+pub use answer::Answer;
+pub use completion::{Completion, KEYWORDS};
 pub use diagnostic::Diagnostic;
 pub use help::Entry;
 pub use host::Settings;
-pub use session::{Answer, STACK_SIZE, Session};
+pub use prompt::LAST_VALUE;
+pub use session::{STACK_SIZE, Session};

@@ -5,51 +5,33 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rhai::{
-    AST, Caches, Dynamic, Engine, EvalAltResult, EvalContext, Expr, GlobalRuntimeState, LexError,
-    ParseError, ParseErrorType, Position, Scope, StmtBlock,
+    AST, Caches, Dynamic, Engine, EvalAltResult, EvalContext, Expr, GlobalRuntimeState, Position,
+    Scope, StmtBlock,
 };
 
-use super::convert::IntoScript;
+use super::Answer;
 use super::diagnostic::Diagnostic;
 use super::failure::{Raised, raise};
 use super::help::{self, Entry};
 use super::host::{Host, Settings, lock};
-use super::{dialect, display, engine};
-use crate::inference::Fit;
+use super::{dialect, engine};
 use crate::io;
 
 /// The stack that a thread needs to reach a script's limits on nesting before its own.
 pub const STACK_SIZE: usize = 256 << 20;
 
-/// The variable that holds the last value at the prompt.
-const LAST_VALUE: &str = "ans";
-
 /// Variables, functions, constants and imports last from one piece of text to the next.
 pub struct Session {
-    engine: Arc<Engine>,
-    host: Arc<Host>,
-    state: State,
+    pub(super) engine: Arc<Engine>,
+    pub(super) host: Arc<Host>,
+    pub(super) state: State,
 }
 
 #[derive(Clone)]
-struct State {
-    scope: Scope<'static>,
-    functions: AST,
-    global: GlobalRuntimeState,
-}
-
-/// What a piece of script ended with.
-pub struct Answer {
-    value: Dynamic,
-    /// The status that it gave to `exit`, if it called that.
-    pub exit: Option<u8>,
-}
-
-impl Answer {
-    /// The value as `print` would write it, if there is one.
-    pub fn text(&self) -> Option<String> {
-        (!self.value.is_unit()).then(|| display::show(&self.value))
-    }
+pub(super) struct State {
+    pub(super) scope: Scope<'static>,
+    pub(super) functions: AST,
+    pub(super) global: GlobalRuntimeState,
 }
 
 impl Session {
@@ -66,49 +48,17 @@ impl Session {
     pub fn run_file(&mut self, path: &Path) -> Result<Answer, Diagnostic> {
         let text =
             io::read_text(path).map_err(|error| Diagnostic::new(&raise(error), &self.host))?;
-        self.run(&path.display().to_string(), path.parent().unwrap_or(Path::new("")), &text)
+        self.eval(&path.display().to_string(), &text)
     }
 
-    /// Runs `text`, which messages call `name`. What it defines before an error stays defined.
+    /// Runs `text` as if it were the file `name`. What it defines before an error stays defined.
     pub fn eval(&mut self, name: &str, text: &str) -> Result<Answer, Diagnostic> {
-        self.run(name, Path::new(""), text)
+        self.run(name, Path::new(name).parent().unwrap_or(Path::new("")), text)
     }
 
-    /// Runs a line typed at a prompt. After an error the state is as it was. The line's value, or
-    /// the draws that were made before it failed, becomes `ans`.
-    pub fn enter(&mut self, name: &str, text: &str) -> Result<Answer, Diagnostic> {
-        let before = self.state.clone();
-        let result = self.eval(name, text);
-        match &result {
-            Ok(answer) => self.remember(answer.value.clone()),
-            Err(_) => self.state = before,
-        }
-        result
-    }
-
-    /// Whether `text` breaks off in the middle of a statement, so that a prompt should read on.
-    pub fn is_unfinished(&self, text: &str) -> bool {
-        // The parser reaches a stray character after the end only if nothing before it is wrong.
-        let reaches_end = |error: ParseError| error.position().line() > Some(text.lines().count());
-        self.engine.compile(text).is_err_and(|error| match error.err_type() {
-            ParseErrorType::BadInput(LexError::UnterminatedString) => {
-                text.matches('`').count() % 2 == 1
-            }
-            _ => self.engine.compile(format!("{text}\n§")).is_err_and(reaches_end),
-        })
-    }
-
-    /// The draws that the last piece had made when it failed or was interrupted. They become `ans`.
-    pub fn salvage(&mut self) -> Option<Fit> {
-        let fit = lock(&self.host.partial).clone()?;
-        self.remember(fit.clone().into_script());
-        Some(fit)
-    }
-
-    fn remember(&mut self, value: Dynamic) {
-        if !value.is_unit() {
-            self.state.scope.set_or_push(LAST_VALUE, value);
-        }
+    /// The seed of all the session's random numbers.
+    pub fn seed(&self) -> u64 {
+        self.host.seed
     }
 
     /// The names given with the settings that no call of `arg` has asked for, and those asked for.
@@ -122,13 +72,36 @@ impl Session {
         self.host.help()
     }
 
+    /// The help of the built-in functions and of the standard library.
+    pub fn standard_help(&self) -> Vec<Entry> {
+        help::standard(&self.host)
+    }
+
+    /// The functions and properties that were defined with no help.
+    pub fn undocumented(&self) -> &[String] {
+        self.host.undocumented.get().map_or(&[], Vec::as_slice)
+    }
+
     /// The manual's page of all functions.
     pub fn reference(&self) -> String {
-        help::reference(self.help())
+        format!(
+            "# Function reference\n\n\
+`help(\"name\")` prints the same text. A call `f(x, y)` can also be written `x.f(y)`, and \
+`options` may be left out.\n\
+`priori reference` writes this page from the definitions.\n{}",
+            help::tables(&self.standard_help())
+        )
+    }
+
+    /// The same tables for the text of a module, which is not run.
+    pub fn module_reference(&self, module: &str, text: &str) -> crate::Result<String> {
+        help::of_module(&self.engine, module, text).map(|entries| help::tables(&entries))
     }
 
     fn run(&mut self, name: &str, folder: &Path, text: &str) -> Result<Answer, Diagnostic> {
         lock(&self.host.partial).take();
+        // A file may have been edited since the last piece imported it.
+        lock(&self.host.modules).clear();
         let attempt = AssertUnwindSafe(|| {
             let ast = dialect::compile(&self.engine, &self.host.sources, name, folder, text)?;
             self.state.run(&self.engine, &ast)

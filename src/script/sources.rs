@@ -89,7 +89,7 @@ impl Source {
 
 impl Place {
     pub fn text(&self) -> &str {
-        self.source.text.split('\n').nth(self.line - 1).unwrap_or("").trim_end_matches('\r')
+        self.source.text.split('\n').nth(self.line - 1).unwrap_or("")
     }
 
     /// The line's text before the place, and from it on.
@@ -108,7 +108,9 @@ impl std::fmt::Display for Place {
 impl Sources {
     /// A piece with no edits yet, placed below the others while Rhai can count that far.
     pub fn draft(&self, name: &str, folder: &Path, text: &str) -> Source {
-        let text = text.strip_prefix("#!").map_or(text.to_owned(), |rest| format!("//{rest}"));
+        // With a lone CR for a line end, the first comment would swallow the script.
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let text = text.strip_prefix("#!").map_or(text.clone(), |rest| format!("//{rest}"));
         let mut source =
             Source { name: name.into(), folder: folder.into(), text, offset: 0, edits: Vec::new() };
         let offset = lock(&self.0).last().map_or(0, |last| last.offset + last.lines() + 1);
@@ -120,6 +122,10 @@ impl Sources {
 
     pub fn add(&self, source: Source) {
         lock(&self.0).push(Arc::new(source));
+    }
+
+    pub fn all(&self) -> Vec<Arc<Source>> {
+        lock(&self.0).clone()
     }
 
     pub fn place(&self, position: Position) -> Option<Place> {

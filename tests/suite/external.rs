@@ -40,7 +40,10 @@ fn numbers_cross_without_loss() {
     let code = "let x = [0.1 + 0.2, 1e-300, -1126259462.4000001, INF]; to_json(f.call(x[0], x.extract(1))) == to_json(x) && f.call(2) == 2";
     assert_eq!(run(&format!("{} {code}", start(ECHO, ""))).unwrap(), "true");
     let fortran = start("read n x; printf '   %s, 1.5D+02 -Infinity\\r\\n' $n", "");
-    assert_eq!(run(&format!("{fortran} to_json(f.call(0)) == to_json([150.0, -INF])")).unwrap(), "true");
+    assert_eq!(
+        run(&format!("{fortran} to_json(f.call(0)) == to_json([150.0, -INF])")).unwrap(),
+        "true"
+    );
 }
 
 #[test]
@@ -68,12 +71,17 @@ fn a_child_that_misbehaves_is_reported() {
 #[test]
 fn no_descendant_outlives_priori() {
     for (signal, status) in [("INT", Some(130)), ("KILL", None)] {
-        let code = format!("{} f.call(1)", start("sleep 1000 & read x; echo asked >&2; sleep 1000", ""));
+        let code =
+            format!("{} f.call(1)", start("sleep 1000 & read x; echo asked >&2; sleep 1000", ""));
         let mut command = Command::new(env!("CARGO_BIN_EXE_priori"));
-        let mut child = command.args(["--allow-run", "-e", &code]).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            command.args(["--allow-run", "-e", &code]).stderr(Stdio::piped()).spawn().unwrap();
         let mut errors = BufReader::new(child.stderr.take().unwrap());
         errors.read_line(&mut String::new()).unwrap();
-        Command::new("sh").args(["-c", &format!("kill -s {signal} {}", child.id())]).status().unwrap();
+        Command::new("sh")
+            .args(["-c", &format!("kill -s {signal} {}", child.id())])
+            .status()
+            .unwrap();
         assert_eq!(child.wait().unwrap().code(), status);
         // Every descendant holds this pipe, so it ends only when they all have.
         errors.read_to_end(&mut Vec::new()).unwrap();

@@ -20,6 +20,8 @@ fn each_way_of_saving_a_table_gives_the_same() {
     for contents in [
         "x,y\n1,-0.5\n2,250",
         "\u{feff}x,y\r\n1,-0.5\r\n2,250\r\n",
+        "A title\n\nx,y\ns,GeV\n1,-0.5\n2,250",
+        "x,y\n-,-\n1,-0.5\n2,250",
         "x,y\r1,-0.5\r2,250\r",
         "\"x\", \"y\"\n 1 , \"-0.5\"\n\n2,+2.5e2\n,\n",
         "x;y;\n1;-0,5;\n2;250;\n",
@@ -42,6 +44,7 @@ fn what_is_unclear_is_named() {
         (b"x,y\n1,2\n3", &["line 3", "1 cells"]),
         (b"x;y\n1;1,234", &["1,234", "decimal"]),
         (b"x,y\n1,\"1,234.5\"", &["1,234.5"]),
+        (b"k,y\na,1\nb,2\nTotal,3", &["line 4", "total"]),
         (b"x,x\n1,2", &["two columns"]),
         (b"x,\xb5\n1,2", &["UTF-8"]),
         (b"", &["no rows"]),

@@ -5,12 +5,26 @@ use crate::numerics::{agree, differentiates};
 
 #[test]
 fn lines_and_splines_are_exact_to_their_degree_at_any_scale() {
-    for frame in ["let s = 1e-21; let o = 0;", "let s = 1e20; let o = 0;", "let s = 1; let o = 1126259462;"] {
-        let setup = format!("{frame} let x = [3, 0, 0.25, 1, 4.5, 2, 7]; let q = linspace(0, 7, 57); fn g(x) {{ 90 + x - 3 * x^2 + x^3 }}");
-        agree(&setup, "interpolate(o + s * x, s * g(x), #{ method: \"cubic\" }).call(o + s * q)", "s * g(q)", 1e-13);
+    for frame in
+        ["let s = 1e-21; let o = 0;", "let s = 1e20; let o = 0;", "let s = 1; let o = 1126259462;"]
+    {
+        let setup = format!(
+            "{frame} let x = [3, 0, 0.25, 1, 4.5, 2, 7]; let q = linspace(0, 7, 57); fn g(x) {{ 90 + x - 3 * x^2 + x^3 }}"
+        );
+        agree(
+            &setup,
+            "interpolate(o + s * x, s * g(x), #{ method: \"cubic\" }).call(o + s * q)",
+            "s * g(q)",
+            1e-13,
+        );
         agree(&setup, "interpolate(o + s * x, 1 + 2 * x).call(o + s * q)", "1 + 2 * q", 1e-14);
     }
-    agree("", "interpolate([0, 1, 3], [1, 3, 2]).call([0, 0.5, 1, 2, 3])", "[1, 2, 3, 2.5, 2]", 0.0);
+    agree(
+        "",
+        "interpolate([0, 1, 3], [1, 3, 2]).call([0, 0.5, 1, 2, 3])",
+        "[1, 2, 3, 2.5, 2]",
+        0.0,
+    );
     for len in 2..6 {
         let setup = format!("let x = linspace(1, 2, {len}); let n = {};", 3.min(len - 1));
         agree(&setup, "interpolate(x, x^n, #{ method: \"cubic\" }).call(1.3)", "1.3^n", 1e-14);
@@ -24,7 +38,12 @@ fn grids_have_a_row_for_each_x() {
     let setup = "let x = [5, 0, 1, 2, 4]; let y = [9, 3, 2, 1.5, 1, 0]; let u = linspace(0, 5, 20); let v = linspace(9, 0, 20);
         let plane = |x, y| 1 + x + 2 * y + x * y; let wave = |x, y| 1 + x^3 * y + y^2;";
     agree(setup, "interpolate(x, y, outer(x, y, plane)).call(u, v)", "plane.call(u, v)", 1e-14);
-    agree(setup, "interpolate(x, y, outer(x, y, wave), #{ method: \"cubic\" }).call(u, v)", "wave.call(u, v)", 1e-12);
+    agree(
+        setup,
+        "interpolate(x, y, outer(x, y, wave), #{ method: \"cubic\" }).call(u, v)",
+        "wave.call(u, v)",
+        1e-12,
+    );
     agree(setup, "interpolate(x, y, outer(x, y, plane)).call([1, 2])", "8", 1e-15);
 }
 
@@ -58,7 +77,9 @@ fn the_triangulation_is_delaunay_even_on_a_lattice() {
 
 #[test]
 fn nothing_is_extrapolated_unasked() {
-    let table = |options: &str, at: &str| format!("interpolate([0, 1], [3, 5], #{{ {options} }}).call({at})");
+    let table = |options: &str, at: &str| {
+        format!("interpolate([0, 1], [3, 5], #{{ {options} }}).call({at})")
+    };
     refused(&table("", "[0.5, 1.0001]"), &["1.0001", "outside the table", "0.0 to 1.0"]);
     refused(&table("", "NAN"), &["NaN"]);
     agree("", &table("outside: \"clamp\"", "[-1, 0.5, INF]"), "[3, 4, 5]", 0.0);
@@ -66,7 +87,10 @@ fn nothing_is_extrapolated_unasked() {
     assert!(number(&table("outside: 9", "NAN")).is_nan());
     refused("interpolate([0, 1], [0, 1], eye(2)).call(0.5, 2)", &["outside the table"]);
     refused("interpolate([0, 1, 0], [0, 0, 1], [1, 2, 3]).call(0.6, 0.6)", &["convex hull"]);
-    let md = format!("let md = model(|m| m.loglike({})); md.traced && ", table("", "m.param(\"a\", uniform(0, 2))"));
+    let md = format!(
+        "let md = model(|m| m.loglike({})); md.traced && ",
+        table("", "m.param(\"a\", uniform(0, 2))")
+    );
     assert_eq!(text(&format!("{md} md.logp(#{{ a: 1.5 }}) == -INF")), "true");
 }
 
@@ -95,9 +119,15 @@ fn values_and_places_may_depend_on_parameters() {
         ("interpolate(x, a * x + b).call(b * v)^2", "(a * b * v + b)^2"),
         ("interpolate(x, (a + x)^3, cubic).call(b * v)", "(a + b * v)^3"),
         ("interpolate(x, x^3, cubic).call(a * b)", "(a * b)^3"),
-        ("interpolate(x, x, outer(a + x^2, b + x^3), cubic).call(a, b * v)", "(a + a^2) * (b + (b * v)^3)"),
+        (
+            "interpolate(x, x, outer(a + x^2, b + x^3), cubic).call(a, b * v)",
+            "(a + a^2) * (b + (b * v)^3)",
+        ),
         ("interpolate(px, py, a * px + b * py).call(b, a * v)^2", "(a * b + b * a * v)^2"),
-        ("interpolate(x, a * x, #{ outside: b }).call(2 * b * v)", "where(2 * b * v > 4, b, 2 * a * b * v)"),
+        (
+            "interpolate(x, a * x, #{ outside: b }).call(2 * b * v)",
+            "where(2 * b * v > 4, b, 2 * a * b * v)",
+        ),
         ("interpolate(x, a * x, #{ outside: \"clamp\" }).call(2 * b * v)", "a * min(2 * b * v, 4)"),
         ("integrate(interpolate(x, (a + x)^3, cubic), 0, b)", "((a + b)^4 - a^4) / 4"),
     ] {

@@ -13,7 +13,9 @@ pub fn agree(setup: &str, found: &str, expected: &str, tolerance: f64) {
 #[track_caller]
 pub fn differentiates(setup: &str, value: &str, exact: &str, tolerance: f64) {
     let model = |term: &str| {
-        format!("model(|m| {{ let a = m.param(\"a\", uniform(0.5, 1)); let b = m.param(\"b\", uniform(1.5, 2)); m.loglike({term}); }})")
+        format!(
+            "model(|m| {{ let a = m.param(\"a\", uniform(0.5, 1)); let b = m.param(\"b\", uniform(1.5, 2)); m.loglike({term}); }})"
+        )
     };
     let setup = format!(
         "{setup} let one = {}; let other = {}; assert(one.traced, `${{one}}`); let p = #{{ a: 0.7, b: 1.9 }};
@@ -48,7 +50,9 @@ fn integrals_are_right_at_any_scale_traced_or_not() {
     ];
     for scale in ["1e-21", "1.0", "1e20"] {
         for (formula, limits, exact) in cases {
-            let both = format!("[integrate(|x| {formula}, {limits}), integrate(|x| {BRANCH} {{ {formula} }}, {limits})]");
+            let both = format!(
+                "[integrate(|x| {formula}, {limits}), integrate(|x| {BRANCH} {{ {formula} }}, {limits})]"
+            );
             agree(&format!("let s = {scale};"), &both, exact, 1e-9);
         }
     }
@@ -78,7 +82,10 @@ fn each_of_many_limits_has_its_own_relative_accuracy() {
     agree("let b = linspace(1e-6, 1, 50);", "integrate(|x| x^-0.5, 0, b)", "2 * sqrt(b)", 1e-9);
     agree("", "integrate(|x| x, [0, 1], [1, 2])", "[0.5, 1.5]", 1e-14);
     agree("", "integrate(|x| x^[1, 2], 0, [1, 2])", "matrix([[1 / 2, 1 / 3], [2, 8 / 3]])", 1e-12);
-    assert_eq!(text("to_json([integrate(|x| 0, 0, INF), integrate(|x| x, 1, 1)])"), text("to_json([0.0, 0.0])"));
+    assert_eq!(
+        text("to_json([integrate(|x| 0, 0, INF), integrate(|x| x, 1, 1)])"),
+        text("to_json([0.0, 0.0])")
+    );
     assert_eq!(number("len(integrate(|x| x, 0, []))"), 0.0);
 }
 
@@ -103,10 +110,17 @@ fn hopeless_integrals_and_roots_are_errors() {
 #[test]
 fn roots_are_found_to_the_last_bits() {
     for scale in ["1e-21", "1.0", "1e20"] {
-        let both = format!("[root(|x| (x / s)^3 - 2, 0, 1e25), root(|x| {BRANCH} {{ ln(x / s) - ln(2) / 3 }}, 1e30, 0)]");
+        let both = format!(
+            "[root(|x| (x / s)^3 - 2, 0, 1e25), root(|x| {BRANCH} {{ ln(x / s) - ln(2) / 3 }}, 1e30, 0)]"
+        );
         agree(&format!("let s = {scale};"), &both, "cbrt(2) * s", 1e-15);
     }
-    agree("let e = linspace(0.1, 6, 30);", "root(|x| x - 0.9 * sin(x), 0, 7, #{ equals: e - 0.9 * sin(e) })", "e", 1e-14);
+    agree(
+        "let e = linspace(0.1, 6, 30);",
+        "root(|x| x - 0.9 * sin(x), 0, 7, #{ equals: e - 0.9 * sin(e) })",
+        "e",
+        1e-14,
+    );
     agree("", "root(|t| tanh((t - 1126259462.4) / 1e-3), 0, 2e9)", "1126259462.4", 3e-16);
     assert!(number("root(|x| x^3, -1, 3)").abs() < 1e-100);
 }
@@ -117,13 +131,23 @@ fn differential_equations_are_right_at_any_scale_and_when_stiff() {
         let setup = format!("let s = {scale}; let t = [0, 1, 50];");
         agree(&setup, "ode(|x, y| -y / s, s, s * t)", "s * exp(-t)", 1e-8);
         agree(&setup, &format!("ode(|x, y| {BRANCH} {{ -y / s }}, s, s * t)"), "s * exp(-t)", 1e-8);
-        agree(&setup, "ode(|x, y| [y[1] * s, -y[0] / s], [0, 1], t)[2]", "[s * sin(50), cos(50)]", 1e-7);
+        agree(
+            &setup,
+            "ode(|x, y| [y[1] * s, -y[0] / s], [0, 1], t)[2]",
+            "[s * sin(50), cos(50)]",
+            1e-7,
+        );
     }
     agree("", "ode(|t, y| y, 1, -3, #{ start: 0 })", "exp(-3)", 1e-9);
     agree("", "ode(|t, y| t^12, 0, [0, 1])[1]", "1 / 13", 1e-9);
     agree("", "ode(|t, y| -1e9 * (y - cos(t)) - sin(t), 1, [0, 10])[1]", "cos(10)", 1e-8);
     for damping in ["1", "1e5"] {
-        agree("", &format!("ode(|t, y| [y[1], {damping} * (1 - y[0] - y[1])], [0, 0], [0, 1e4])[1][0]"), "1", 1e-9);
+        agree(
+            "",
+            &format!("ode(|t, y| [y[1], {damping} * (1 - y[0] - y[1])], [0, 0], [0, 1e4])[1][0]"),
+            "1",
+            1e-9,
+        );
     }
     // The problems of Robertson and van der Pol, with the values of the Bari test set.
     let robertson = "|t, y| [-0.04 * y[0] + 1e4 * y[1] * y[2], 0.04 * y[0] - 1e4 * y[1] * y[2] - 3e7 * y[1]^2, 3e7 * y[1]^2]";
@@ -160,17 +184,26 @@ fn gradients_equal_those_of_closed_forms() {
         ("integrate(|x| x * b, a * v, 9)^2", "(b * (81 - (a * v)^2) / 2)^2"),
         ("integrate(|x| x * [a, b], a * v, b * v) @ [1, 2]", "(a + 2 * b) * (b^2 - a^2) * v^2 / 2"),
         ("integrate(|x| integrate(|y| a * x * y, 0, x), 0, b)", "a * b^4 / 8"),
-        ("{ let w = a * linspace(0, 1, 100); integrate(|x| sum(exp(w * x)), 0, b) }", "b + sum(expm1(a * b * linspace(1 / 99, 1, 99)) / (a * linspace(1 / 99, 1, 99)))"),
+        (
+            "{ let w = a * linspace(0, 1, 100); integrate(|x| sum(exp(w * x)), 0, b) }",
+            "b + sum(expm1(a * b * linspace(1 / 99, 1, 99)) / (a * linspace(1 / 99, 1, 99)))",
+        ),
         ("root(|x| a * x^3 - b, 0, 10)", "cbrt(b / a)"),
         ("root(|x| exp(a * x), -50, 50, #{ equals: b * v })^2", "(ln(b * v) / a)^2"),
         ("root(|x| integrate(|y| exp(a * y), 0, x) - b, 0, 10)", "ln(1 + a * b) / a"),
         ("integrate(|y| root(|x| a * x - y, -9, 9), 0, b)", "b^2 / 2 / a"),
         ("ode(|t, y| -a * y, b, v, #{ start: 0 })^2", "(b * exp(-a * v))^2"),
-        ("ode(|t, y| [y[1], -a^2 * y[0]], [0, b], v, #{ start: 0 }).column(0)", "b / a * sin(a * v)"),
+        (
+            "ode(|t, y| [y[1], -a^2 * y[0]], [0, b], v, #{ start: 0 }).column(0)",
+            "b / a * sin(a * v)",
+        ),
         ("ode(|t, y| t * y, 1, b + v / 9, #{ start: a })", "exp(((b + v / 9)^2 - a^2) / 2)"),
         ("ode(|t, y| -y, 1, [a, b, 3])", "exp(a - [a, b, 3])"),
         ("ode(|t, y| -a * v * y, b * v, [0, 1])[1]", "b * v * exp(-a * v)"),
-        ("ode(|t, y| -1e6 * (y - b * cos(a * t)) - a * b * sin(a * t), b, [0, 3])[1]", "b * cos(3 * a)"),
+        (
+            "ode(|t, y| -1e6 * (y - b * cos(a * t)) - a * b * sin(a * t), b, [0, 3])[1]",
+            "b * cos(3 * a)",
+        ),
     ];
     for (value, exact) in cases {
         differentiates("let v = linspace(0.1, 3, 20);", value, exact, 1e-7);
@@ -187,17 +220,30 @@ fn what_a_gradient_would_miss_is_interpreted() {
         ("integrate(|x| { try { if a > 0.9999 { return 2; } } catch {} 1 }, 0, 1)", "1"),
         ("ode(|t, y| where(t < a, 1, 0), 0, [0, 1])[1]", "0.7"),
     ] {
-        let setup = format!("let md = model(|m| {{ let a = m.param(\"a\", uniform(0, 1)); m.loglike({term}); }}); assert(!md.traced);");
+        let setup = format!(
+            "let md = model(|m| {{ let a = m.param(\"a\", uniform(0, 1)); m.loglike({term}); }}); assert(!md.traced);"
+        );
         agree(&setup, "md.loglike(#{ a: 0.7 })", exact, 1e-9);
     }
     // A closure with no parameter in it is only a source of constants.
-    differentiates("", "a * b * integrate(|x| if x < 0.5 { 1 } else { 0 }, 0, 1)", "a * b / 2", 1e-9);
+    differentiates(
+        "",
+        "a * b * integrate(|x| if x < 0.5 { 1 } else { 0 }, 0, 1)",
+        "a * b / 2",
+        1e-9,
+    );
 }
 
 #[test]
 fn a_failure_rejects_the_point() {
-    for term in ["ode(|t, y| a * y^2, 1, [0, 1])[1]", "root(|x| x - a, -1, 1)", "integrate(|x| x^(a - 3) + x^(-a - 0.5), 1, INF) * 0 + 1"] {
-        let md = format!("let md = model(|m| {{ let a = m.param(\"a\", uniform(0, 3)); m.loglike({term}); }}); assert(md.traced);");
+    for term in [
+        "ode(|t, y| a * y^2, 1, [0, 1])[1]",
+        "root(|x| x - a, -1, 1)",
+        "integrate(|x| x^(a - 3) + x^(-a - 0.5), 1, INF) * 0 + 1",
+    ] {
+        let md = format!(
+            "let md = model(|m| {{ let a = m.param(\"a\", uniform(0, 3)); m.loglike({term}); }}); assert(md.traced);"
+        );
         assert!(number(&format!("{md} md.logp(#{{ a: 0.9 }})")).is_finite());
         assert_eq!(text(&format!("{md} md.logp(#{{ a: 2.5 }}) == -INF")), "true");
     }
@@ -206,7 +252,15 @@ fn a_failure_rejects_the_point() {
 #[test]
 fn map_means_the_same_on_long_vectors() {
     let setup = "let v = linspace(0.5, 2, 100); let w = linspace(1, 2, 100); let k = 3; fn cbrt(x) { len([x]) + 1 }";
-    for f in ["|x| { let y = k * x; where(y > 2, sin(y), -y^2) }", "|x| k", "|x| x * w", "|x| sum(x)", "|x| min(x)", "|x| cbrt(x) * x", "|x| if x > 1 { x } else { 2 }"] {
+    for f in [
+        "|x| { let y = k * x; where(y > 2, sin(y), -y^2) }",
+        "|x| k",
+        "|x| x * w",
+        "|x| sum(x)",
+        "|x| min(x)",
+        "|x| cbrt(x) * x",
+        "|x| if x > 1 { x } else { 2 }",
+    ] {
         agree(setup, &format!("v.map({f})"), &format!("v.to_list().map({f}) + 0"), 1e-14);
     }
     assert_eq!(number("let n = 0; zeros(100).map(|x| { n += 1; x + n })[99]"), 100.0);

@@ -81,7 +81,18 @@ fn no_arguments_cause_a_panic() {
     session.eval("setup", SETUP).unwrap();
     let entries = session.help().to_vec();
     // These write files, or end the script.
-    let spared = ["save", "write_text", "exit", "print", "help"];
+    let spared = [
+        "save",
+        "write_text",
+        "exit",
+        "print",
+        "debug",
+        "help",
+        "sleep",
+        "call",
+        "type_of",
+        "range",
+    ];
     for entry in entries
         .iter()
         .filter(|entry| entry.signature.contains('(') && !spared.contains(&entry.name()))

@@ -27,17 +27,29 @@ impl Default for IntegralOptions {
 }
 
 /// ∫ `f` from `a` to `b`. Either limit may be a vector, and so may the integrand.
-pub fn integrate(f: &dyn NumericFunction, a: &Value, b: &Value, options: IntegralOptions, monitor: &Monitor) -> Result<Value> {
+pub fn integrate(
+    f: &dyn NumericFunction,
+    a: &Value,
+    b: &Value,
+    options: IntegralOptions,
+    monitor: &Monitor,
+) -> Result<Value> {
     let limits = a.shape().broadcast(b.shape())?;
     let shape = |integrand: Shape| match (limits, integrand) {
         (_, shape) if shape.size() == 0 => invalid!("the integrand gives no numbers"),
         (shape, Shape::Scalar) | (Shape::Scalar, shape) => Ok(shape),
         (Shape::Vector(len), Shape::Vector(_)) => integrand.stacked(len),
-        _ => invalid!("the integrand is {integrand} and the limits are {limits}, which is too many axes"),
+        _ => invalid!(
+            "the integrand is {integrand} and the limits are {limits}, which is too many axes"
+        ),
     };
     let example = |limits: &[Array]| {
         let [a, b] = [0, 1].map(|i| limits[i].first().copied().unwrap_or(0.0));
-        let inside = [0.382 * a + 0.618 * b, a + b.signum() * (0.618 + a.abs()), b + a.signum() * (0.618 + b.abs())];
+        let inside = [
+            0.382 * a + 0.618 * b,
+            a + b.signum() * (0.618 + a.abs()),
+            b + a.signum() * (0.618 + b.abs()),
+        ];
         vec![inside.into_iter().find(|x| x.is_finite()).unwrap_or(0.618)]
     };
     let problem = Problem { f, shapes: &[Shape::Scalar], args: &[a, b], monitor };
@@ -68,7 +80,10 @@ impl Integrand for Sampler<'_, '_> {
         let (values, slopes) = sizes.split_at_mut(sizes.len() / (1 + runner.captured.len()));
         for (slopes, parameter) in slopes.chunks_mut(values.len()).zip(runner.captured) {
             let share = if *parameter == 0.0 { 0.0 } else { 1e-4 / parameter.abs() };
-            slopes.iter_mut().zip(&*values).for_each(|(slope, value)| *slope = slope.max(share * value));
+            slopes
+                .iter_mut()
+                .zip(&*values)
+                .for_each(|(slope, value)| *slope = slope.max(share * value));
         }
     }
 }
@@ -94,25 +109,46 @@ impl Solver for Integral {
         }
     }
 
-    fn adjoints<'g>(node: &Solved<Self>, graph: &'g Graph, args: &[Expr<'g>], _: Expr<'g>, adjoint: Expr<'g>) -> Vec<Option<Expr<'g>>> {
+    fn adjoints<'g>(
+        node: &Solved<Self>,
+        graph: &'g Graph,
+        args: &[Expr<'g>],
+        _: Expr<'g>,
+        adjoint: Expr<'g>,
+    ) -> Vec<Option<Expr<'g>>> {
         let (function, captured) = (&node.function, args[2]);
         let rows = adjoint.shape().size() / function.width;
         let at_limit = |limit: Expr<'g>| {
-            let places = if limit.shape().is_scalar() { graph.fill(limit, Shape::Vector(rows)) } else { limit };
+            let places = if limit.shape().is_scalar() {
+                graph.fill(limit, Shape::Vector(rows))
+            } else {
+                limit
+            };
             let values = node.rows(graph, function, [places, graph.vector(&[]), captured]);
             shaped(graph, row_sums(graph, adjoint, values, function.width, limit), limit.shape())
         };
         let inside = varies(captured).then(|| {
             // The values come too, since they show where the slopes matter.
-            let derived = function.derived(1, |values, slopes, _| [values, &slopes[1..].concat()].concat());
+            let derived =
+                function.derived(1, |values, slopes, _| [values, &slopes[1..].concat()].concat());
             let shape = Shape::Vector(rows * derived.width);
             let solver = Self { options: node.solver.options.clone(), has_slopes: true };
-            pull(graph, graph.native(node.sibling(solver, derived), args, shape), adjoint, function.width)
+            pull(
+                graph,
+                graph.native(node.sibling(solver, derived), args, shape),
+                adjoint,
+                function.width,
+            )
         });
-        vec![varies(args[0]).then(|| -at_limit(args[0])), varies(args[1]).then(|| at_limit(args[1])), inside]
+        vec![
+            varies(args[0]).then(|| -at_limit(args[0])),
+            varies(args[1]).then(|| at_limit(args[1])),
+            inside,
+        ]
     }
 
     fn calls(args: &[Shape]) -> f64 {
-        100.0 * args[0].size().min(args[1].size()) as f64 + args[0].size().max(args[1].size()) as f64
+        100.0 * args[0].size().min(args[1].size()) as f64
+            + args[0].size().max(args[1].size()) as f64
     }
 }

@@ -49,7 +49,10 @@ impl Interpolant {
             _ => invalid!("a grid has one or two axes"),
         };
         if values.shape() != shape {
-            invalid!("the table's values must be {shape}, to match its points, not {}", values.shape());
+            invalid!(
+                "the table's values must be {shape}, to match its points, not {}",
+                values.shape()
+            );
         }
         let (mut orders, mut built) = (Vec::new(), Vec::new());
         for points in axes {
@@ -63,9 +66,18 @@ impl Interpolant {
         values.known().map_or(Ok(()), |values| check_finite("values", &values))?;
         let coefficients = Value::compute(&[values], |graph, x| {
             let column = |j| orders.get(1).map_or(0, |order| order[j]);
-            let positions = (0..shape.size()).map(|i| orders[0][i / across] * across + column(i % across));
-            let sorted = if orders.iter().all(|order| order.is_sorted()) { x[0] } else { x[0].gather(positions, shape) };
-            if cubic { graph.native(Arc::new(Fit(grid.clone(), false)), &[sorted], shape) } else { sorted }
+            let positions =
+                (0..shape.size()).map(|i| orders[0][i / across] * across + column(i % across));
+            let sorted = if orders.iter().all(|order| order.is_sorted()) {
+                x[0]
+            } else {
+                x[0].gather(positions, shape)
+            };
+            if cubic {
+                graph.native(Arc::new(Fit(grid.clone(), false)), &[sorted], shape)
+            } else {
+                sorted
+            }
         })?;
         Ok(Self { ends, ..Self::new(grid, axes.len(), coefficients, outside) })
     }
@@ -73,7 +85,10 @@ impl Interpolant {
     /// `points` has a row for each of `values`, and at least two columns.
     pub fn scattered(points: &Array, values: &Value, outside: Outside) -> Result<Self> {
         let Shape::Matrix(len, dimensions) = points.shape() else {
-            invalid!("scattered points must be a matrix with a row for each, not {}", points.shape());
+            invalid!(
+                "scattered points must be a matrix with a row for each, not {}",
+                points.shape()
+            );
         };
         if values.shape() != Shape::Vector(len) {
             invalid!("the table has {len} points, but its values are {}", values.shape());
@@ -93,7 +108,12 @@ impl Interpolant {
         Ok(sized!(2 3 4 5 6 7 8))
     }
 
-    fn new(basis: Arc<impl Basis>, dimensions: usize, coefficients: Value, outside: Outside) -> Self {
+    fn new(
+        basis: Arc<impl Basis>,
+        dimensions: usize,
+        coefficients: Value,
+        outside: Outside,
+    ) -> Self {
         let extent = basis.extent().into();
         let reader = Arc::new(Read { basis, orders: Orders::default(), transposed: false });
         Self { reader, coefficients, dimensions, ends: Arc::default(), extent, outside }
@@ -116,7 +136,10 @@ impl Interpolant {
         let result = Value::compute(&args, |graph, args| {
             let mut args = args.to_vec();
             if matches!(self.outside, Outside::Clamp) {
-                args[1..].iter_mut().zip(&*self.ends).for_each(|(x, [low, high])| *x = x.clamp(*low, *high));
+                args[1..]
+                    .iter_mut()
+                    .zip(&*self.ends)
+                    .for_each(|(x, [low, high])| *x = x.clamp(*low, *high));
             }
             graph.native(self.reader.clone(), &args, shape)
         })?;
@@ -124,7 +147,8 @@ impl Interpolant {
             let args = Vec::from_iter([&result, fill].into_iter().chain(&point));
             return Value::map(&args, |x| {
                 // A coordinate that is NaN is not outside: it stays NaN.
-                let is_outside = x[2..].iter().fold(x[0].unary(Unary::IsNan), |all, x| all & x.equal(*x));
+                let is_outside =
+                    x[2..].iter().fold(x[0].unary(Unary::IsNan), |all, x| all & x.equal(*x));
                 is_outside.select(x[1], x[0])
             });
         }
@@ -135,7 +159,8 @@ impl Interpolant {
         let extent = &self.extent;
         let Ok(values) = result.known() else {
             let inside = Value::compute(&[result], |_, x| x[0].is_finite().all())?;
-            return inside.require(|| format!("a point is outside the table, which covers {extent}"));
+            return inside
+                .require(|| format!("a point is outside the table, which covers {extent}"));
         };
         let Some(i) = values.iter().position(|x| x.is_nan()) else { return Ok(()) };
         let place = point.iter().map(|x| x.known().map(|x| format!("{:?}", x.view().at(i))));
@@ -167,8 +192,18 @@ impl Native for Fit {
         self.0.fit(out, self.1);
     }
 
-    fn adjoints<'g>(&self, graph: &'g Graph, _: &[Expr<'g>], _: Expr<'g>, adjoint: Expr<'g>) -> Vec<Option<Expr<'g>>> {
-        vec![Some(graph.native(Arc::new(Self(self.0.clone(), !self.1)), &[adjoint], adjoint.shape()))]
+    fn adjoints<'g>(
+        &self,
+        graph: &'g Graph,
+        _: &[Expr<'g>],
+        _: Expr<'g>,
+        adjoint: Expr<'g>,
+    ) -> Vec<Option<Expr<'g>>> {
+        vec![Some(graph.native(
+            Arc::new(Self(self.0.clone(), !self.1)),
+            &[adjoint],
+            adjoint.shape(),
+        ))]
     }
 }
 
@@ -189,7 +224,8 @@ impl<B: Basis> Native for Read<B> {
     fn evaluate(&self, args: &[View], out: &mut [f64]) {
         let (given, axes) = (args[0].data, &args[1..]);
         let mut point = [0.0; MOST_DIMENSIONS];
-        let place = |point: &mut [f64], i| point.iter_mut().zip(axes).for_each(|(x, axis)| *x = axis.at(i));
+        let place =
+            |point: &mut [f64], i| point.iter_mut().zip(axes).for_each(|(x, axis)| *x = axis.at(i));
         if self.transposed {
             out.fill(0.0);
             for (i, share) in given.iter().enumerate() {
@@ -201,24 +237,34 @@ impl<B: Basis> Native for Read<B> {
         for (i, out) in out.iter_mut().enumerate() {
             place(&mut point, i);
             let mut sum = 0.0;
-            let inside = self.basis.terms(&point, self.orders, |k, weight| sum += given[k] * weight);
+            let inside =
+                self.basis.terms(&point, self.orders, |k, weight| sum += given[k] * weight);
             *out = if inside { sum } else { f64::NAN };
         }
     }
 
-    fn adjoints<'g>(&self, graph: &'g Graph, args: &[Expr<'g>], _: Expr<'g>, adjoint: Expr<'g>) -> Vec<Option<Expr<'g>>> {
+    fn adjoints<'g>(
+        &self,
+        graph: &'g Graph,
+        args: &[Expr<'g>],
+        _: Expr<'g>,
+        adjoint: Expr<'g>,
+    ) -> Vec<Option<Expr<'g>>> {
         let read = |orders, transposed, first: Expr<'g>, shape| {
             let op = Arc::new(Self { basis: self.basis.clone(), orders, transposed });
             graph.native(op, &[&[first], &args[1..]].concat(), shape)
         };
-        let (coefficients, shares) = if self.transposed { (adjoint, args[0]) } else { (args[0], adjoint) };
+        let (coefficients, shares) =
+            if self.transposed { (adjoint, args[0]) } else { (args[0], adjoint) };
         let along = |(axis, x): (usize, &Expr<'g>)| {
             let mut orders = self.orders;
             orders[axis] += 1;
-            let flow = varies(*x).then(|| shares.zero_mul(read(orders, false, coefficients, shares.shape())))?;
+            let flow = varies(*x)
+                .then(|| shares.zero_mul(read(orders, false, coefficients, shares.shape())))?;
             Some(if x.shape().is_scalar() { flow.sum() } else { flow })
         };
-        let first = varies(args[0]).then(|| read(self.orders, !self.transposed, adjoint, args[0].shape()));
+        let first =
+            varies(args[0]).then(|| read(self.orders, !self.transposed, adjoint, args[0].shape()));
         [first].into_iter().chain(args[1..].iter().enumerate().map(along)).collect()
     }
 

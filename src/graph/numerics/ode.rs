@@ -28,7 +28,14 @@ impl Default for OdeOptions {
 
 /// The solution of dy/dt = `f`(t, y) at `times`, one row to a time. It is `y0` at `start`, or else
 /// at the first of the times.
-pub fn ode(f: &dyn NumericFunction, y0: &Value, start: Option<&Value>, times: &Value, options: OdeOptions, monitor: &Monitor) -> Result<Value> {
+pub fn ode(
+    f: &dyn NumericFunction,
+    y0: &Value,
+    start: Option<&Value>,
+    times: &Value,
+    options: OdeOptions,
+    monitor: &Monitor,
+) -> Result<Value> {
     let state = y0.shape();
     if matches!(state, Shape::Matrix(..)) || state.size() == 0 {
         invalid!("the state must be a number or a vector of numbers, not {state}");
@@ -36,7 +43,9 @@ pub fn ode(f: &dyn NumericFunction, y0: &Value, start: Option<&Value>, times: &V
     let whole = match times.shape() {
         Shape::Scalar if start.is_some() => state,
         Shape::Vector(len) if len > 0 => state.stacked(len)?,
-        shape => invalid!("the times must be a vector, or one number with the option `start`, not {shape}"),
+        shape => invalid!(
+            "the times must be a vector, or one number with the option `start`, not {shape}"
+        ),
     };
     let start = start.cloned().map_or_else(|| times.item(0), Ok)?;
     if !start.shape().is_scalar() {
@@ -44,10 +53,16 @@ pub fn ode(f: &dyn NumericFunction, y0: &Value, start: Option<&Value>, times: &V
     }
     let shape = |slope: Shape| match slope == state {
         true => Ok(whole),
-        false => invalid!("the state is {state}, but the function gives {slope} for its derivative"),
+        false => {
+            invalid!("the state is {state}, but the function gives {slope} for its derivative")
+        }
     };
     let example = |args: &[Array]| [&args[0][..], &args[1][..]].concat();
-    Problem { f, shapes: &[Shape::Scalar, state], args: &[&start, y0, times], monitor }.solve(Ode(options), example, shape)
+    Problem { f, shapes: &[Shape::Scalar, state], args: &[&start, y0, times], monitor }.solve(
+        Ode(options),
+        example,
+        shape,
+    )
 }
 
 struct Ode(OdeOptions);
@@ -59,11 +74,26 @@ impl Solver for Ode {
     fn solve(&self, f: &mut Runner, args: &[View], out: &mut [f64]) -> Result<()> {
         let landmarks = f.landmarks(&self.0.points);
         let derivative = |t, y: &[f64], slope: &mut [f64]| f.call(t, y, slope);
-        math::ode::solve(derivative, (args[0].data[0], args[1].data), args[2].data, &landmarks, self.0.settings, out)
+        math::ode::solve(
+            derivative,
+            (args[0].data[0], args[1].data),
+            args[2].data,
+            &landmarks,
+            self.0.settings,
+            out,
+        )
     }
 
-    fn adjoints<'g>(node: &Solved<Self>, graph: &'g Graph, args: &[Expr<'g>], value: Expr<'g>, adjoint: Expr<'g>) -> Vec<Option<Expr<'g>>> {
-        let (&[start, y0, times, captured], function) = (args, &node.function) else { return Vec::new() };
+    fn adjoints<'g>(
+        node: &Solved<Self>,
+        graph: &'g Graph,
+        args: &[Expr<'g>],
+        value: Expr<'g>,
+        adjoint: Expr<'g>,
+    ) -> Vec<Option<Expr<'g>>> {
+        let (&[start, y0, times, captured], function) = (args, &node.function) else {
+            return Vec::new();
+        };
         let (len, state) = (function.width, y0.elements());
         // A later start is the same as a change in the initial state.
         let free = Vec::from_iter((0..len).filter(|&i| varies(start) || varies(state[i])));
@@ -82,14 +112,28 @@ impl Solver for Ode {
                 }
                 outputs
             });
-            let seeds = (0..len * (blocks - 1)).map(|i| f64::from(free.get(i / len) == Some(&(i % len))));
+            let seeds =
+                (0..len * (blocks - 1)).map(|i| f64::from(free.get(i / len) == Some(&(i % len))));
             let initial = graph.vector(&[y0, graph.constant(seeds.collect())]);
             let shape = Shape::Vector(value.shape().size() * blocks);
             let solver = node.sibling(Self(node.solver.0.clone()), derived);
-            let pulled = pull(graph, graph.native(solver, &[start, initial, times, captured], shape), adjoint, len);
+            let pulled = pull(
+                graph,
+                graph.native(solver, &[start, initial, times, captured], shape),
+                adjoint,
+                len,
+            );
             let element = |i| free.binary_search(&i).map_or(0.0.into(), |at| pulled.element(at));
             let initial = graph.concat(&Vec::from_iter((0..len).map(element)), y0.shape());
-            flows[0] = varies(start).then(|| -row_sums(graph, initial, node.rows(graph, function, [start, y0, captured]), len, start));
+            flows[0] = varies(start).then(|| {
+                -row_sums(
+                    graph,
+                    initial,
+                    node.rows(graph, function, [start, y0, captured]),
+                    len,
+                    start,
+                )
+            });
             flows[1] = Some(initial);
             flows[3] = (parameters > 0).then(|| pulled.slice(free.len(), captured.shape()));
         }

@@ -9,7 +9,11 @@ use crate::math::{self, Array, Shape, View};
 use crate::monitor::Monitor;
 
 /// The x between `lo` and `hi` at which `f` equals `level`. Any of the three may be a vector.
-pub fn root(f: &dyn NumericFunction, [lo, hi, level]: [&Value; 3], monitor: &Monitor) -> Result<Value> {
+pub fn root(
+    f: &dyn NumericFunction,
+    [lo, hi, level]: [&Value; 3],
+    monitor: &Monitor,
+) -> Result<Value> {
     let common = Value::common_shape(&[lo, hi, level])?;
     let shape = |result: Shape| match result {
         Shape::Scalar => Ok(common),
@@ -19,7 +23,8 @@ pub fn root(f: &dyn NumericFunction, [lo, hi, level]: [&Value; 3], monitor: &Mon
         ),
     };
     let example = |args: &[Array]| vec![args[1].first().copied().unwrap_or(0.0)];
-    Problem { f, shapes: &[Shape::Scalar], args: &[lo, hi, level], monitor }.solve(Root, example, shape)
+    Problem { f, shapes: &[Shape::Scalar], args: &[lo, hi, level], monitor }
+        .solve(Root, example, shape)
 }
 
 struct Root;
@@ -37,11 +42,18 @@ impl Solver for Root {
         Ok(())
     }
 
-    fn adjoints<'g>(node: &Solved<Self>, graph: &'g Graph, args: &[Expr<'g>], value: Expr<'g>, adjoint: Expr<'g>) -> Vec<Option<Expr<'g>>> {
+    fn adjoints<'g>(
+        node: &Solved<Self>,
+        graph: &'g Graph,
+        args: &[Expr<'g>],
+        value: Expr<'g>,
+        adjoint: Expr<'g>,
+    ) -> Vec<Option<Expr<'g>>> {
         let (len, columns) = (value.shape().size(), 1 + node.function.captured);
         let derived = node.function.derived(1, |_, slopes, _| slopes.concat());
         let slopes = node.rows(graph, &derived, [value, graph.vector(&[]), args[3]]);
-        let flow = adjoint.zero_mul(1.0 / slopes.gather((0..len).map(|i| i * columns), value.shape()));
+        let flow =
+            adjoint.zero_mul(1.0 / slopes.gather((0..len).map(|i| i * columns), value.shape()));
         let level = if args[2].shape().is_scalar() { flow.sum() } else { flow };
         let captured = varies(args[3]).then(|| -pull(graph, slopes, flow, 1));
         vec![None, None, Some(level), captured]

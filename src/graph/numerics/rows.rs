@@ -14,14 +14,25 @@ pub struct Rows;
 
 impl<S: Solver> Solved<S> {
     /// A vector of the results of `function`, one row after another.
-    pub fn rows<'g>(&self, graph: &'g Graph, function: &Arc<Subfunction>, args: [Expr<'g>; 3]) -> Expr<'g> {
+    pub fn rows<'g>(
+        &self,
+        graph: &'g Graph,
+        function: &Arc<Subfunction>,
+        args: [Expr<'g>; 3],
+    ) -> Expr<'g> {
         let shape = Shape::Vector(args[0].shape().size() * function.width);
         graph.native(self.sibling(Rows, function.clone()), &args, shape)
     }
 }
 
 /// Σ `weights` × `values` over each row of this `width`, in the shape of `like`.
-pub fn row_sums<'g>(graph: &'g Graph, weights: Expr<'g>, values: Expr<'g>, width: usize, like: Expr<'g>) -> Expr<'g> {
+pub fn row_sums<'g>(
+    graph: &'g Graph,
+    weights: Expr<'g>,
+    values: Expr<'g>,
+    width: usize,
+    like: Expr<'g>,
+) -> Expr<'g> {
     let products = shaped(graph, weights, values.shape()).zero_mul(values);
     let rows = Shape::Vector(values.shape().size() / width);
     let column = |k| products.gather((0..rows.size()).map(|i| i * width + k), rows);
@@ -44,7 +55,13 @@ impl Solver for Rows {
         })
     }
 
-    fn adjoints<'g>(node: &Solved<Self>, graph: &'g Graph, args: &[Expr<'g>], _: Expr<'g>, adjoint: Expr<'g>) -> Vec<Option<Expr<'g>>> {
+    fn adjoints<'g>(
+        node: &Solved<Self>,
+        graph: &'g Graph,
+        args: &[Expr<'g>],
+        _: Expr<'g>,
+        adjoint: Expr<'g>,
+    ) -> Vec<Option<Expr<'g>>> {
         let Subfunction { own, width, .. } = *node.function;
         let slopes = |inputs: std::ops::Range<usize>| {
             let derived = node.function.derived(own, |_, slopes, _| slopes[inputs].concat());
@@ -58,7 +75,8 @@ impl Solver for Rows {
             shaped(graph, row_sums(graph, weights, slopes(1..own), width, args[1]), args[1].shape())
         });
         // One block more than is wanted, since `pull` skips the first.
-        let captured = varies(args[2]).then(|| pull(graph, slopes(own - 1..own + node.function.captured), adjoint, width));
+        let captured = varies(args[2])
+            .then(|| pull(graph, slopes(own - 1..own + node.function.captured), adjoint, width));
         vec![first, others, captured]
     }
 

@@ -31,18 +31,37 @@ pub struct Runner<'a> {
 }
 
 /// Calls `f` on plain numbers: `first`, and `rest` as a second argument if it takes one.
-pub fn interpret(f: &dyn NumericFunction, shapes: &[Shape], first: f64, rest: &[f64]) -> Result<Value> {
+pub fn interpret(
+    f: &dyn NumericFunction,
+    shapes: &[Shape],
+    first: f64,
+    rest: &[f64],
+) -> Result<Value> {
     let second = shapes.get(1).map(|&shape| Value::from_slice(shape, rest));
     f.evaluate(&Vec::from_iter([first.into()].into_iter().chain(second)), false)
 }
 
 impl<'a> Runner<'a> {
     pub fn compiled(function: &'a Subfunction, captured: &'a [f64], monitor: &'a Monitor) -> Self {
-        Self { code: Code::Compiled(function.bind(captured)), captured, monitor, failed_at: Vec::new() }
+        Self {
+            code: Code::Compiled(function.bind(captured)),
+            captured,
+            monitor,
+            failed_at: Vec::new(),
+        }
     }
 
-    pub fn interpreted(f: &'a dyn NumericFunction, signature: Signature<'a>, monitor: &'a Monitor) -> Self {
-        Self { code: Code::Interpreted(f, signature), captured: &[], monitor, failed_at: Vec::new() }
+    pub fn interpreted(
+        f: &'a dyn NumericFunction,
+        signature: Signature<'a>,
+        monitor: &'a Monitor,
+    ) -> Self {
+        Self {
+            code: Code::Interpreted(f, signature),
+            captured: &[],
+            monitor,
+            failed_at: Vec::new(),
+        }
     }
 
     pub fn width(&self) -> usize {
@@ -76,7 +95,9 @@ impl<'a> Runner<'a> {
                     failed |= values[i].is_nan();
                 }
             }
-            Code::Interpreted(f, signature) => failed = call_slowly(*f, *signature, first, rest, out)?,
+            Code::Interpreted(f, signature) => {
+                failed = call_slowly(*f, *signature, first, rest, out)?
+            }
         }
         if failed {
             self.failed_at = [&[first], rest].concat();
@@ -87,10 +108,18 @@ impl<'a> Runner<'a> {
 
 /// Gives whether the function raised a domain error.
 #[inline(never)]
-fn call_slowly(f: &dyn NumericFunction, signature: Signature, first: f64, rest: &[f64], out: &mut [f64]) -> Result<bool> {
+fn call_slowly(
+    f: &dyn NumericFunction,
+    signature: Signature,
+    first: f64,
+    rest: &[f64],
+    out: &mut [f64],
+) -> Result<bool> {
     match interpret(f, signature.args, first, rest) {
         Ok(value) if value.shape() == signature.result => out.copy_from_slice(&value.known()?),
-        Ok(value) => invalid!("the function gives {} at {first:?}, not {}", value.shape(), signature.result),
+        Ok(value) => {
+            invalid!("the function gives {} at {first:?}, not {}", value.shape(), signature.result)
+        }
         Err(error) if error.is_domain() => {
             out.fill(f64::NAN);
             return Ok(true);

@@ -62,7 +62,13 @@ impl<S: Solver> Native for Solved<S> {
         }
     }
 
-    fn adjoints<'g>(&self, graph: &'g Graph, args: &[Expr<'g>], value: Expr<'g>, adjoint: Expr<'g>) -> Vec<Option<Expr<'g>>> {
+    fn adjoints<'g>(
+        &self,
+        graph: &'g Graph,
+        args: &[Expr<'g>],
+        value: Expr<'g>,
+        adjoint: Expr<'g>,
+    ) -> Vec<Option<Expr<'g>>> {
         S::adjoints(self, graph, args, value, adjoint)
     }
 
@@ -120,7 +126,10 @@ impl Problem<'_> {
             traced => traced,
         };
         let untraceable = |Untraced { error, .. }: &Untraced| {
-            Error::Untraceable(format!("the function given to `{}` cannot be traced: {error}", S::NAME))
+            Error::Untraceable(format!(
+                "the function given to `{}` cannot be traced: {error}",
+                S::NAME
+            ))
         };
         let known = match (known, &traced) {
             (None, Err(error)) => return Err(untraceable(error)),
@@ -133,17 +142,27 @@ impl Problem<'_> {
             (Err(error), _) if error.is_domain() => None,
             (Err(error), _) => return Err(error),
         };
-        let landmarks = &traced.as_ref().map_or_else(|failed| failed.landmarks.clone(), |_| Vec::new());
+        let landmarks =
+            &traced.as_ref().map_or_else(|failed| failed.landmarks.clone(), |_| Vec::new());
         let traced = traced.ok().filter(|traced| agrees(traced, &example, direct.as_ref()));
         let usual = self.shapes[self.shapes.len() - 1];
-        let result = traced.as_ref().map(|traced| traced.shape).or(direct.map(|x| x.shape())).unwrap_or(usual);
+        let result = traced
+            .as_ref()
+            .map(|traced| traced.shape)
+            .or(direct.map(|x| x.shape()))
+            .unwrap_or(usual);
         let mut runner = match &traced {
             Some(traced) => Runner::compiled(&traced.function, &[], self.monitor),
-            None => Runner::interpreted(self.f, Signature { args: self.shapes, result, landmarks }, self.monitor),
+            None => Runner::interpreted(
+                self.f,
+                Signature { args: self.shapes, result, landmarks },
+                self.monitor,
+            ),
         };
         let shape = shape(result)?;
         let mut out = vec![0.0; shape.size()];
-        let solved = solver.solve(&mut runner, &Vec::from_iter(known.iter().map(Array::view)), &mut out);
+        let solved =
+            solver.solve(&mut runner, &Vec::from_iter(known.iter().map(Array::view)), &mut out);
         solved.map_err(|error| self.explain(error, &runner.failed_at))?;
         Ok(Array::new(shape, out).into())
     }
@@ -170,9 +189,13 @@ impl Problem<'_> {
 
     /// Adds the function's own complaint, if it had one where it last gave NaN.
     fn explain(&self, error: Error, failed_at: &[f64]) -> Error {
-        let (Error::Domain(message), [first, rest @ ..]) = (&error, failed_at) else { return error };
+        let (Error::Domain(message), [first, rest @ ..]) = (&error, failed_at) else {
+            return error;
+        };
         match interpret(self.f, self.shapes, *first, rest) {
-            Err(cause) if cause.is_domain() => Error::Domain(format!("{message}\nAt {first:?}: {cause}")),
+            Err(cause) if cause.is_domain() => {
+                Error::Domain(format!("{message}\nAt {first:?}: {cause}"))
+            }
             _ => error,
         }
     }
@@ -184,6 +207,8 @@ fn agrees(traced: &Captured, example: &[f64], direct: Option<&Array>) -> bool {
     let mut bound = traced.function.bind(&[]);
     let values = bound.call(example[0], &example[1..]);
     let Some(direct) = direct else { return values.iter().all(|x| x.is_nan()) };
-    let alike = |(a, b): (&f64, &f64)| a == b || (a - b).abs() <= 1e-7 * b.abs() || a.is_nan() && b.is_nan();
+    let alike = |(a, b): (&f64, &f64)| {
+        a == b || (a - b).abs() <= 1e-7 * b.abs() || a.is_nan() && b.is_nan()
+    };
     direct.shape() == traced.shape && values.iter().zip(direct.iter()).all(alike)
 }

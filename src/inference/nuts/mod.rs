@@ -26,7 +26,7 @@ use crate::{Error, Result};
 
 /// A quarter of an oscillation, less a margin. A step that is exact would otherwise grow until each
 /// draw mirrored the last, which leaves the tails unexplored.
-const LONGEST_EXACT_STEP: f64 = 1.35;
+const LONGEST_EXACT_STEP: f64 = 1.25;
 
 /// What all chains of a run have in common.
 pub struct Tuning {
@@ -61,6 +61,8 @@ pub struct Walker<'a> {
     counts: (usize, usize),
     /// Whether the integrator is the one that is exact for a unit normal, and not the leapfrog.
     exact: bool,
+    /// Whether it has reached the posterior. A NaN met before then says nothing about that.
+    arrived: bool,
     /// How many times the step was shortened after warm-up.
     retreats: usize,
 }
@@ -94,7 +96,9 @@ impl Walker<'_> {
         let step = &mut settings.adapt_options.step_size_settings;
         (step.initial_step, step.target_accept) = (self.step, self.target_accept);
         if self.exact {
-            step.adapt_options.dual_average.max_step_size = LONGEST_EXACT_STEP;
+            // One length of step could throw every move from some point in a tail too far.
+            (step.adapt_options.dual_average.max_step_size, step.jitter) =
+                (LONGEST_EXACT_STEP, Some(0.3));
         }
         if adapt {
             (settings.num_tune, step.jitter) = (count as u64, None);
@@ -122,7 +126,7 @@ impl Walker<'_> {
                 self.step = progress.step_size.max(1e-12);
             }
             let landscape = &mut **shared.borrow_mut();
-            let at_edge = match landscape.outside.take() {
+            let at_edge = match landscape.outside.take().filter(|_| self.arrived) {
                 Some(outside) => {
                     start::meets_edge(&mut landscape.density, &self.position, &outside)?
                 }

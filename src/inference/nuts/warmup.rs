@@ -15,7 +15,7 @@ use crate::monitor::Monitor;
 /// Roughly the nanoseconds that nuts-rs adds to each gradient.
 const OVERHEAD: f64 = 150.0;
 /// Below this misfit a posterior is as good as normal, and above the next it is far from that.
-const NORMAL: f64 = 0.1;
+const NORMAL: f64 = 0.06;
 const AWKWARD: f64 = 1.0;
 
 /// Recent draws, with their gradients.
@@ -84,6 +84,7 @@ impl<'a> Walker<'a> {
             counts: (0, 0),
             exact: false,
             retreats: 0,
+            arrived: false,
         };
         walker.warm_up(monitor)?;
         Ok(walker)
@@ -93,6 +94,7 @@ impl<'a> Walker<'a> {
         let (tuning, mut memory) = (self.tuning, Memory::default());
         let (given, depth) = (tuning.options.warmup, tuning.depth);
         self.approach(given.map_or(2000, |total| total / 4), &mut memory, monitor)?;
+        self.arrived = true;
         let spent = memory.heights.len();
         let (left, last) = match given {
             Some(total) => (total - spent - total / 5, total / 5),

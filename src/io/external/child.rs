@@ -33,7 +33,8 @@ fn guard(command: &mut Command) -> Option<process::Child> {
     use std::os::unix::process::CommandExt;
     let mut guard = Command::new("/bin/sh");
     guard.args(["-c", "read line; kill -s KILL 0"]).env_clear().process_group(0);
-    let guard = guard.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
+    let guard =
+        guard.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?;
     command.process_group(guard.id() as i32);
     Some(guard)
 }
@@ -58,14 +59,17 @@ impl Child {
             Ok(process) => process,
             Err(error) => {
                 dismiss(guard);
-                invalid!("cannot start `{program}`: {error}\nThere is no shell: each argument is an item of the list.");
+                invalid!(
+                    "cannot start `{program}`: {error}\nThere is no shell: each argument is an item of the list."
+                );
             }
         };
         let pipes = process.stdin.take().zip(process.stdout.take());
         let ((questions, asked), (answer, answers)) = (mpsc::channel::<String>(), mpsc::channel());
         let child = Self { process, guard, questions: Some(questions), answers, requests: 0 };
         let converse = move || {
-            let (mut input, mut output) = pipes.map(|(input, output)| (input, BufReader::new(output)))?;
+            let (mut input, mut output) =
+                pipes.map(|(input, output)| (input, BufReader::new(output)))?;
             for question in asked {
                 // If it has left, what it wrote before is still worth reading.
                 _ = input.write_all(question.as_bytes());
@@ -84,16 +88,27 @@ impl Child {
     }
 
     /// Sends one line and gives the next. An error's text follows the name of the program.
-    pub fn ask(&mut self, line: String, timeout: Option<Duration>, monitor: &Monitor) -> Result<String> {
+    pub fn ask(
+        &mut self,
+        line: String,
+        timeout: Option<Duration>,
+        monitor: &Monitor,
+    ) -> Result<String> {
         let began = Instant::now();
         self.questions.iter().for_each(|questions| _ = questions.send(line.clone()));
         let mut has_left = false;
         loop {
             match self.answers.recv_timeout(POLL) {
-                Ok(line) if line.ends_with(b"\n") => return Ok(String::from_utf8_lossy(&line).into()),
-                Ok(line) if line.len() as u64 == LONGEST_LINE => invalid!("answered with a line of over {} MiB", LONGEST_LINE >> 20),
+                Ok(line) if line.ends_with(b"\n") => {
+                    return Ok(String::from_utf8_lossy(&line).into());
+                }
+                Ok(line) if line.len() as u64 == LONGEST_LINE => {
+                    invalid!("answered with a line of over {} MiB", LONGEST_LINE >> 20)
+                }
                 // A child of its own may be holding the pipe open.
-                Err(RecvTimeoutError::Timeout) if !has_left => has_left = self.status(Duration::ZERO).is_some(),
+                Err(RecvTimeoutError::Timeout) if !has_left => {
+                    has_left = self.status(Duration::ZERO).is_some()
+                }
                 _ => match self.status(GRACE) {
                     Some(status) => invalid!("ended without answering ({status})"),
                     None => invalid!("closed its output without answering"),

@@ -52,7 +52,9 @@ impl External {
             let sent = excerpt(&format!("{numbers:?}"));
             match error {
                 Error::Domain(what) => Error::Domain(format!("{self} {what}")),
-                Error::Invalid(what) => Error::Invalid(format!("{self} {what}\nIt was sent {sent}.")),
+                Error::Invalid(what) => {
+                    Error::Invalid(format!("{self} {what}\nIt was sent {sent}."))
+                }
                 error => error,
             }
         })
@@ -73,7 +75,10 @@ fn excerpt(text: &str) -> String {
 }
 
 fn parse(tag: &str, reply: &str) -> Result<Vec<f64>> {
-    let mut words = reply.split(|c: char| c.is_whitespace() || c == ',').filter(|word| !word.is_empty()).peekable();
+    let mut words = reply
+        .split(|c: char| c.is_whitespace() || c == ',')
+        .filter(|word| !word.is_empty())
+        .peekable();
     if words.next() != Some(tag) {
         invalid!(
             "answered \"{}\", which does not start with the request's number, {tag}\n\

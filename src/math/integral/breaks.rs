@@ -49,7 +49,9 @@ pub fn tail(f: &mut impl Integrand, start: f64, sign: f64, tolerance: f64) -> Re
     }
     match places.last() {
         None => domain!("the integrand is not finite anywhere beyond {start:?}"),
-        Some(x) if open => domain!("the integral diverges, or converges too slowly: its tail is still large at {x:.1e}"),
+        Some(x) if open => domain!(
+            "the integral diverges, or converges too slowly: its tail is still large at {x:.1e}"
+        ),
         Some(_) => {}
     }
     let mass = |i: usize, k: usize| masses[i * width + k];
@@ -66,7 +68,8 @@ pub fn crests(f: &mut impl Integrand, breaks: &[f64]) -> Result<Vec<f64>> {
     const STRIDE: f64 = RATIO * RATIO;
     let mut values: Components = smallvec![0.0; f.width()];
     let mut found = Vec::new();
-    for (end, other) in breaks.windows(2).flat_map(|span| [(span[0], span[1]), (span[1], span[0])]) {
+    for (end, other) in breaks.windows(2).flat_map(|span| [(span[0], span[1]), (span[1], span[0])])
+    {
         // For each component: its last mass, its greatest, and whether the last was a rise.
         let mut trends: SmallVec<[_; 4]> = smallvec![(f64::NAN, 0.0, false); f.width()];
         let mut offset = (other - end) / STRIDE;
@@ -78,7 +81,8 @@ pub fn crests(f: &mut impl Integrand, breaks: &[f64]) -> Result<Vec<f64>> {
                     found.push(end + offset * STRIDE);
                 }
                 *rose = mass > *last && mass > 1e-13 * *greatest && mass.is_finite();
-                (*last, *greatest) = (mass, if mass.is_finite() { mass.max(*greatest) } else { *greatest });
+                (*last, *greatest) =
+                    (mass, if mass.is_finite() { mass.max(*greatest) } else { *greatest });
             }
             offset /= STRIDE;
         }

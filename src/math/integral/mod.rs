@@ -37,13 +37,20 @@ pub struct Quadrature<'a> {
 
 impl Quadrature<'_> {
     /// Fills one row of `out` for each of the limits `to`. They share one set of panels.
-    pub fn run(&self, f: &mut impl Integrand, from: f64, to: &[f64], out: &mut [f64]) -> Result<()> {
+    pub fn run(
+        &self,
+        f: &mut impl Integrand,
+        from: f64,
+        to: &[f64],
+        out: &mut [f64],
+    ) -> Result<()> {
         if from.is_nan() || to.iter().any(|limit| limit.is_nan()) {
             domain!("a limit of the integral is NaN");
         }
         out.fill(0.0);
         for sign in [1.0, -1.0] {
-            let mut rows: Vec<usize> = (0..to.len()).filter(|&i| sign * to[i] > sign * from).collect();
+            let mut rows: Vec<usize> =
+                (0..to.len()).filter(|&i| sign * to[i] > sign * from).collect();
             rows.sort_unstable_by(|&i, &j| (sign * to[i]).total_cmp(&(sign * to[j])));
             // An integral far smaller than the largest is done again, on panels of its own.
             while let Some(&last) = rows.last() {
@@ -61,7 +68,15 @@ impl Quadrature<'_> {
 
     /// Reads the integrals off `panels`. Both they and `rows` are in order of distance from the
     /// lower limit. Gives the number of leading rows that may not have met the tolerance.
-    fn read(&self, f: &impl Integrand, panels: &[Panel], sign: f64, rows: &[usize], to: &[f64], out: &mut [f64]) -> usize {
+    fn read(
+        &self,
+        f: &impl Integrand,
+        panels: &[Panel],
+        sign: f64,
+        rows: &[usize],
+        to: &[f64],
+        out: &mut [f64],
+    ) -> usize {
         const BATCH: usize = 8;
         let width = f.width();
         let farthest = to[rows[rows.len() - 1]];
@@ -78,7 +93,10 @@ impl Quadrature<'_> {
                 let base = if sign > 0.0 { totals[k] } else { totals[k] - part.value };
                 for batch in inside.chunks(BATCH) {
                     let mut places = [panel.from; BATCH];
-                    places.iter_mut().zip(batch).for_each(|(x, &row)| *x = x.max(to[row]).min(panel.to));
+                    places
+                        .iter_mut()
+                        .zip(batch)
+                        .for_each(|(x, &row)| *x = x.max(to[row]).min(panel.to));
                     for (row, value) in batch.iter().zip(panel.sum_series(&series, places)) {
                         out[row * width + k] = base + value;
                     }
@@ -86,9 +104,14 @@ impl Quadrature<'_> {
             }
             // Sizes only grow along a panel, so one row that passes vouches for the rest.
             for (offset, row) in inside.iter().enumerate() {
-                (0..width).for_each(|k| scales[k] = sizes[k] + (out[row * width + k] - totals[k]).abs());
+                (0..width)
+                    .for_each(|k| scales[k] = sizes[k] + (out[row * width + k] - totals[k]).abs());
                 f.relax(&mut scales);
-                if errors.iter().zip(&scales).all(|(error, scale)| *error <= 10.0 * self.tolerance * scale) {
+                if errors
+                    .iter()
+                    .zip(&scales)
+                    .all(|(error, scale)| *error <= 10.0 * self.tolerance * scale)
+                {
                     break;
                 } else if to[*row] != farthest {
                     doubtful = done + offset + 1;
@@ -149,7 +172,8 @@ impl Quadrature<'_> {
                 return Ok(());
             }
             let excess = |panel: &Panel| {
-                let shares = panel.parts.iter().enumerate().map(|(k, part)| part.error / allowed(k));
+                let shares =
+                    panel.parts.iter().enumerate().map(|(k, part)| part.error / allowed(k));
                 shares.fold(0.0, f64::max)
             };
             let greatest = panels.iter().map(excess).fold(0.0, f64::max);

@@ -48,7 +48,8 @@ static RULE: LazyLock<Rule> = LazyLock::new(|| {
 #[inline]
 fn dot(a: &Samples, b: &Samples) -> f64 {
     // Three chains of additions overlap where one would wait.
-    let chain = |first: usize| (0..NODES / 3).map(|i| a[3 * i + first] * b[3 * i + first]).sum::<f64>();
+    let chain =
+        |first: usize| (0..NODES / 3).map(|i| a[3 * i + first] * b[3 * i + first]).sum::<f64>();
     chain(0) + chain(1) + chain(2)
 }
 
@@ -183,14 +184,19 @@ impl Panel {
         }
         // What lies between the last node and the edge shows as a mismatch at the edge.
         for (side, k) in (0..f.width()).flat_map(|k| [(0, k), (1, k)]) {
-            let (Edge::Trusted(values) | Edge::Untested(values)) = &self.edges[side] else { continue };
+            let (Edge::Trusted(values) | Edge::Untested(values)) = &self.edges[side] else {
+                continue;
+            };
             let Part { ref samples, error, size, .. } = self.parts[k];
             let found = values[k] * self.place([-1.0, 1.0][side]).1;
             // The value was taken a few roundings away from the edge.
-            let excused = 8.0 * self.graininess() * dot(&rule.slopes[side * (NODES - 1)], samples).abs();
+            let excused =
+                8.0 * self.graininess() * dot(&rule.slopes[side * (NODES - 1)], samples).abs();
             let expected = dot(&rule.ends[side], samples);
             let mismatch = (found - expected).abs() - excused;
-            if matches!(self.edges[side], Edge::Untested(_)) && mismatch > 100.0 * error + 1e-12 * size {
+            if matches!(self.edges[side], Edge::Untested(_))
+                && mismatch > 100.0 * error + 1e-12 * size
+            {
                 // Cancellation loses terms, so it cannot explain a value that is far too large.
                 if found.abs() < 10.0 * expected.abs() && self.is_noise(f, side, k, mismatch)? {
                     self.edges[side] = Edge::Noisy;
@@ -205,7 +211,13 @@ impl Panel {
 
     /// Walks to the edge until component `k` starts to leave the polynomial. A true feature is
     /// smooth there or leaves at one jump, and noise does neither.
-    fn is_noise(&self, f: &mut impl Integrand, side: usize, k: usize, mismatch: f64) -> Result<bool> {
+    fn is_noise(
+        &self,
+        f: &mut impl Integrand,
+        side: usize,
+        k: usize,
+        mismatch: f64,
+    ) -> Result<bool> {
         let series = self.series(k);
         let mut values: Components = smallvec![0.0; f.width()];
         let mut departure = |gap: f64| {

@@ -39,7 +39,8 @@ impl Axis {
         knots.extend(points.iter().skip(skipped).take(len - degree - 1));
         knots.resize(len + degree + 1, points[len - 1]);
         let density = (2 * len) as f64 / (points[len - 1] - points[0]);
-        let mut axis = Self { degree, knots, len, factors: Vec::new(), counts: vec![0; 2 * len + 2], density };
+        let mut axis =
+            Self { degree, knots, len, factors: Vec::new(), counts: vec![0; 2 * len + 2], density };
         for i in degree + 1..len {
             let cell = axis.cell(axis.knots[i]);
             axis.counts[cell + 1] += 1;
@@ -89,7 +90,8 @@ impl Axis {
     fn splines(&self, x: f64, order: u8) -> (usize, [f64; 4]) {
         let (degree, knots) = (self.degree, &self.knots[..]);
         let cell = self.cell(x);
-        let (first, last) = (degree + self.counts[cell] as usize, degree + self.counts[cell + 1] as usize);
+        let (first, last) =
+            (degree + self.counts[cell] as usize, degree + self.counts[cell + 1] as usize);
         let span = match last - first {
             // Without a branch, which would be hard to predict.
             0 | 1 => last.min(first + usize::from(knots[first + 1] <= x)),
@@ -109,7 +111,11 @@ impl Axis {
             for (k, weight) in weights[..level].iter_mut().enumerate() {
                 let (low, high) = (knots[span + 1 + k - level], knots[span + 1 + k]);
                 let share = *weight * (1.0 / (high - low));
-                let (down, up) = if differentiates { (-(level as f64), level as f64) } else { (high - x, x - low) };
+                let (down, up) = if differentiates {
+                    (-(level as f64), level as f64)
+                } else {
+                    (high - x, x - low)
+                };
                 (*weight, carried) = (carried + down * share, up * share);
             }
             weights[level] = carried;
@@ -125,7 +131,8 @@ impl Axis {
             self.factors[i][BAND + j - i]
         };
         let mut eliminate = |i: usize, known: std::ops::Range<usize>, divides: bool| {
-            let rest = values[i * stride] - known.map(|j| entry(i, j) * values[j * stride]).sum::<f64>();
+            let rest =
+                values[i * stride] - known.map(|j| entry(i, j) * values[j * stride]).sum::<f64>();
             values[i * stride] = if divides { rest / entry(i, i) } else { rest };
         };
         (0..len).for_each(|i| eliminate(i, i.saturating_sub(BAND)..i, transposed));

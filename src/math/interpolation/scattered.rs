@@ -42,7 +42,10 @@ impl<const D: usize> Weight<D> {
     }
 
     fn plus(self, factor: f64, other: Self) -> Self {
-        Self { level: self.level + factor * other.level, slope: from_fn(|k| self.slope[k] + factor * other.slope[k]) }
+        Self {
+            level: self.level + factor * other.level,
+            slope: from_fn(|k| self.slope[k] + factor * other.slope[k]),
+        }
     }
 }
 
@@ -82,7 +85,8 @@ impl<const D: usize> Scattered<D> {
         let frame = from_fn(|i| from_fn(|j| shear(i, j) / (high[j] - low[j])));
         let points = Vec::from_iter(rows.iter().map(|row| framed(&low, &frame, row)).zip(0..));
         let total: f64 = (0..rows.len()).map(irregular).sum();
-        let centre = from_fn(|k| points.iter().map(|(p, i)| irregular(*i) * p[k]).sum::<f64>() / total);
+        let centre =
+            from_fn(|k| points.iter().map(|(p, i)| irregular(*i) * p[k]).sum::<f64>() / total);
         let scattered = Self { low, frame, centre, tree: Tree::new(points) };
         let surrounds = |k: usize| {
             scattered.locate(from_fn(|i| centre[i] + if i == k { 1e-9 } else { 0.0 })).is_some()
@@ -114,15 +118,19 @@ impl<const D: usize> Scattered<D> {
                 false => f64::from(vertex == SCAFFOLD),
             };
             let price = (0..=D).fold(zero, |sum, i| sum.plus(cost(vertices[i]), weights[i]));
-            let (curvature, level) = if is_real { (1.0 + 1e-11, price.level) } else { (0.0, price.level - 1e-14) };
+            let (curvature, level) =
+                if is_real { (1.0 + 1e-11, price.level) } else { (0.0, price.level - 1e-14) };
             let test = Quadratic { origin, curvature, slope: price.slope, level };
             let Some(entering) = self.tree.nearest(&test, vertices) else {
                 return is_real.then_some(simplex);
             };
             let offset = self.offset(entering, &origin);
-            let shares: [f64; MOST_DIMENSIONS + 1] = from_fn(|i| weights.get(i).map_or(0.0, |weight| weight.at(&offset)));
+            let shares: [f64; MOST_DIMENSIONS + 1] =
+                from_fn(|i| weights.get(i).map_or(0.0, |weight| weight.at(&offset)));
             let room = |i: &usize| weights[*i].level / shares[*i];
-            let leaving = (0..=D).filter(|&i| shares[i] > 1e-12).min_by(|i, j| room(i).total_cmp(&room(j)))?;
+            let leaving = (0..=D)
+                .filter(|&i| shares[i] > 1e-12)
+                .min_by(|i, j| room(i).total_cmp(&room(j)))?;
             let pivot = zero.plus(1.0 / shares[leaving], weights[leaving]);
             (0..=D).for_each(|i| weights[i] = weights[i].plus(-shares[i], pivot));
             (vertices[leaving], weights[leaving]) = (entering, pivot);

@@ -46,8 +46,10 @@ impl<const D: usize> Tree<D> {
     /// The position in `points` of the nearest to the origin where `test` is negative, but for `taken`.
     pub fn nearest(&self, test: &Quadratic<D>, taken: &[usize]) -> Option<usize> {
         // Where the quadratic is least along each axis.
-        let lowest = test.slope.map(|slope| if slope == 0.0 { 0.0 } else { 0.5 * slope / test.curvature });
-        let mut search = Search { tree: self, test, lowest, taken, best: None, distance: f64::INFINITY };
+        let lowest =
+            test.slope.map(|slope| if slope == 0.0 { 0.0 } else { 0.5 * slope / test.curvature });
+        let mut search =
+            Search { tree: self, test, lowest, taken, best: None, distance: f64::INFINITY };
         search.visit(1, 0, self.points.len());
         search.best
     }
@@ -70,7 +72,15 @@ impl<const D: usize> Search<'_, D> {
         let (mut distance, mut least, test) = (0.0, 0.0, self.test);
         for k in 0..D {
             let (low, high) = (low[k] - test.origin[k], high[k] - test.origin[k]);
-            let within = |x: f64| if x < low { low } else if x > high { high } else { x };
+            let within = |x: f64| {
+                if x < low {
+                    low
+                } else if x > high {
+                    high
+                } else {
+                    x
+                }
+            };
             let x = within(self.lowest[k]);
             least += x * (test.curvature * x - test.slope[k]);
             distance += within(0.0).powi(2);

@@ -88,7 +88,13 @@ impl Explicit {
         sum
     }
 
-    pub fn step(&mut self, f: &mut impl Derivative, state: &State, h: f64, trial: &mut Trial) -> Result<()> {
+    pub fn step(
+        &mut self,
+        f: &mut impl Derivative,
+        state: &State,
+        h: f64,
+        trial: &mut Trial,
+    ) -> Result<()> {
         let (len, groups) = (state.y.len(), self.start.len());
         self.start.as_flattened_mut()[..len].copy_from_slice(&state.y);
         self.slopes.as_flattened_mut()[..len].copy_from_slice(&state.slope);

@@ -69,13 +69,22 @@ struct Solver<F> {
 
 /// Fills a row of `out` for each of `times`, which lead away from `start` in order. No step
 /// crosses any of `landmarks`, where `f` may jump.
-pub fn solve(f: impl Derivative, (start, y0): (f64, &[f64]), times: &[f64], landmarks: &[f64], settings: Settings, out: &mut [f64]) -> Result<()> {
+pub fn solve(
+    f: impl Derivative,
+    (start, y0): (f64, &[f64]),
+    times: &[f64],
+    landmarks: &[f64],
+    settings: Settings,
+    out: &mut [f64],
+) -> Result<()> {
     let Some(&end) = times.last() else { return Ok(()) };
     let sign = if end < start { -1.0 } else { 1.0 };
     let mut before = start;
     for &time in times {
         if !(time - before).is_finite() || sign * time < sign * before {
-            domain!("the times must be finite and lead away from the start in order, but {time:?} follows {before:?}");
+            domain!(
+                "the times must be finite and lead away from the start in order, but {time:?} follows {before:?}"
+            );
         }
         before = time;
     }
@@ -92,7 +101,14 @@ pub fn solve(f: impl Derivative, (start, y0): (f64, &[f64]), times: &[f64], land
     let mut solver = Solver {
         f,
         settings,
-        state: State { start, elapsed: 0.0, smooth: [start; 2], y: y0.into(), slope: zeros.clone(), peak },
+        state: State {
+            start,
+            elapsed: 0.0,
+            smooth: [start; 2],
+            y: y0.into(),
+            slope: zeros.clone(),
+            peak,
+        },
         trial: Trial { y: zeros.clone(), error: zeros },
         explicit: Explicit::new(len),
         step: 0.0,
@@ -103,7 +119,11 @@ pub fn solve(f: impl Derivative, (start, y0): (f64, &[f64]), times: &[f64], land
     let mut rows = times.iter().zip(out.chunks_mut(len)).peekable();
     let mut from = start;
     for stop in stops {
-        solver.enter(from, stop, [from != start || landmarks.contains(&start), stop != end || landmarks.contains(&end)])?;
+        solver.enter(
+            from,
+            stop,
+            [from != start || landmarks.contains(&start), stop != end || landmarks.contains(&end)],
+        )?;
         while let Some((&time, row)) = rows.next_if(|(time, _)| sign * **time <= sign * stop) {
             solver.advance(time - start)?;
             row.copy_from_slice(&solver.state.y);
@@ -148,7 +168,9 @@ impl<F: Derivative> Solver<F> {
             if passes {
                 self.accept(if arrives { goal } else { self.state.elapsed + h })?;
             } else if self.step <= least {
-                domain!("the solution cannot be continued past t = {time:?}: it is singular there, or its derivative is not finite");
+                domain!(
+                    "the solution cannot be continued past t = {time:?}: it is singular there, or its derivative is not finite"
+                );
             }
             // A step that was cut short says little about how long the next may be.
             let cut_short = passes && arrives && factor > 1.0;
@@ -211,7 +233,8 @@ impl<F: Derivative> Solver<F> {
             let share = |i: usize| 2.0 * (0.618 * (i + 1) as f64 + 0.3).fract() - 1.0;
             (0..moved.len()).for_each(|i| moved[i] = state.y[i] * (1.0 + side * share(i)));
             (self.f)(state.time_after(0.0), &moved, &mut slope)?;
-            (0..noise.len()).for_each(|i| noise[i] = noise[i].min((slope[i] - state.slope[i]).abs()));
+            (0..noise.len())
+                .for_each(|i| noise[i] = noise[i].min((slope[i] - state.slope[i]).abs()));
         }
         Ok(noise.into_iter().map(|x| if x.is_finite() { x } else { 0.0 }).collect())
     }
@@ -219,7 +242,9 @@ impl<F: Derivative> Solver<F> {
     /// Whether the shortest possible step fails only in components that are leaving zero.
     fn is_harmless_jump(&self) -> bool {
         let peak = &self.state.peak;
-        self.excess(|i| if peak[i] == 0.0 { f64::INFINITY } else { self.settings.tolerance * peak[i] }) <= 1.0
+        self.excess(
+            |i| if peak[i] == 0.0 { f64::INFINITY } else { self.settings.tolerance * peak[i] },
+        ) <= 1.0
     }
 
     fn accept(&mut self, elapsed: f64) -> Result<()> {
@@ -235,7 +260,9 @@ impl<F: Derivative> Solver<F> {
         let left = goal - self.state.elapsed;
         if let Some(explicit) = self.stiff {
             self.stiff = self.stiff.filter(|_| self.step > explicit);
-        } else if self.steps.is_multiple_of(PATIENCE) && self.state.y.len() <= implicit::MOST_EQUATIONS {
+        } else if self.steps.is_multiple_of(PATIENCE)
+            && self.state.y.len() <= implicit::MOST_EQUATIONS
+        {
             let size = IMPLICIT_COST * self.step;
             self.stiff = Some(self.step);
             if self.attempt(size.copysign(left))? <= 1.0 {

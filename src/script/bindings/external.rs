@@ -23,7 +23,9 @@ struct Words(Vec<String>);
 impl Argument for Words {
     fn convert(value: Dynamic, call: &Call) -> Result<Self> {
         if value.is_string() {
-            invalid!("expected a list, such as [\"python3\", \"like.py\"], since there is no shell to split text");
+            invalid!(
+                "expected a list, such as [\"python3\", \"like.py\"], since there is no shell to split text"
+            );
         }
         Vec::convert(value, call).map(Self)
     }

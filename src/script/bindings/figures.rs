@@ -41,7 +41,7 @@ impl Canvas {
         Figure::single(Panel::default()).into()
     }
 
-    fn figure(&self) -> Figure {
+    pub fn figure(&self) -> Figure {
         lock(&self.0).clone()
     }
 

@@ -93,7 +93,7 @@ fn from_json(value: Json) -> Dynamic {
     }
 }
 
-fn to_json(value: &Dynamic) -> Result<Json> {
+pub fn to_json(value: &Dynamic) -> Result<Json> {
     Ok(if value.is_unit() {
         Json::Null
     } else if let Ok(truth) = value.as_bool() {

@@ -108,12 +108,8 @@ pub fn define(lib: &mut Library) {
         "exp(complex(0, PI / 2))",
         |re: Value, im: Value| Complex::new(&re, &im),
     );
-    for name in ["re", "real"] {
-        lib.overload(&format!("z.{name}"), |z: Complex| Ok(z.re));
-    }
-    for name in ["im", "imag"] {
-        lib.overload(&format!("z.{name}"), |z: Complex| Ok(z.im));
-    }
+    lib.overload("z.re", |z: Complex| Ok(z.re));
+    lib.overload("z.im", |z: Complex| Ok(z.im));
     lib.add("re(z)", "The real part, also written `z.re`.", "re(complex(3, 4))", |z: Complex| {
         Ok(z.re)
     });

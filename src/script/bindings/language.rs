@@ -1,6 +1,7 @@
 //! What any script needs: arguments, checks, help, and mended forms of Rhai's own functions.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use rhai::{Dynamic, ImmutableString, Position};
 
@@ -27,8 +28,9 @@ pub fn define(lib: &mut Library) {
         "Prints the help of a function, or lists those that mention a word.",
         "help(\"normal\")",
         |host: Arc<Host>, word: Option<String>| {
-            let text = word
-                .map_or(Ok(help::overview(host.help())), |word| help::lookup(host.help(), &word))?;
+            let entries = help::everything(&host);
+            let text =
+                word.map_or(Ok(help::overview(&entries)), |word| help::lookup(&entries, &word))?;
             (host.settings.print)(&text);
             Ok(())
         },
@@ -106,6 +108,80 @@ pub fn define(lib: &mut Library) {
             Ok(format!("{x} ± {error}"))
         },
     );
+    lib.document("sleep(seconds)", "Waits.", "sleep(0.001)");
+    // Rhai's own would not notice Ctrl-C.
+    for number in [kind::<i64>(), kind::<f64>()] {
+        lib.raw("sleep", &[number], false, |call, x| {
+            let (seconds, start) = (f64::convert(x[0].take(), call)?, Instant::now());
+            while start.elapsed().as_secs_f64() < seconds {
+                call.host.monitor().check()?;
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            Ok(Dynamic::UNIT)
+        });
+    }
+}
+
+/// Rhai's own functions on lists, maps and text, of which these are the most used.
+pub fn collections(lib: &mut Library) {
+    for (signature, about, example) in [
+        (
+            "list.push(x)",
+            "Appends an item. `pop`, `insert`, `remove`, `reverse` and `clear` also change a list in place.",
+            "let a = []; a.push(1); a",
+        ),
+        (
+            "list.pad(n, x)",
+            "Appends copies of `x` up to a length of `n`.",
+            "let a = []; a.pad(3, 0); a",
+        ),
+        (
+            "list.map(f)",
+            "A list of `f` of each item. `filter`, `reduce`, `some`, `all` and `zip` also take a function.",
+            "[1, 2].map(|x| x^2)",
+        ),
+        (
+            "list.contains(x)",
+            "The same as `x in list`, which also works on vectors, maps, tables and text.",
+            "2 in [1, 2]",
+        ),
+        (
+            "range(a, b, step)",
+            "For `for` loops, like `a..b` with a step.",
+            "for i in range(0, 6, 2) { print(i); }",
+        ),
+        (
+            "map.keys()",
+            "The keys, in alphabetical order. `values` gives the values.",
+            "#{ b: 1, a: 2 }.keys()",
+        ),
+        (
+            "map.get(key)",
+            "The value of a key, or `()` if it is absent.",
+            "#{ a: 1 }.get(\"b\") ?? 0",
+        ),
+        (
+            "text.split(separator)",
+            "A list of the parts. Text also has `trim`, `replace`, `starts_with`, `to_upper` and `len`.",
+            "\"a,b\".split(\",\")",
+        ),
+        (
+            "to_string(x)",
+            "The text that `print` writes. Between backticks, `${x}` does the same.",
+            "to_string(0.5)",
+        ),
+        ("to_debug(x)", "The same, with text in quotes.", "to_debug(\"a\")"),
+        ("debug(x)", "Prints that.", "debug(\"a\")"),
+        ("type_of(x)", "The name of a value's type.", "type_of(zeros(2))"),
+        ("f.call(x)", "Calls a closure.", "let f = |x| 2 * x; f.call(3)"),
+        (
+            "timestamp()",
+            "The present moment. Its `elapsed` is the seconds since then.",
+            "timestamp().elapsed",
+        ),
+    ] {
+        lib.document(signature, about, example);
+    }
     lib.document(
         "list.sort()",
         "Sorts a list of numbers, or of texts, in place.",

@@ -18,6 +18,9 @@ mod sampling;
 mod tables;
 mod vectors;
 
+pub use figures::Canvas;
+pub use files::to_json;
+
 use std::any::TypeId;
 
 use rhai::{Dynamic, Module};
@@ -34,6 +37,7 @@ type Define = fn(&mut Library);
 /// In the order of the reference.
 const TOPICS: &[(&str, Define)] = &[
     ("Language", language::define),
+    ("Lists, maps and text", language::collections),
     ("Arithmetic", arithmetic::define),
     ("Comparisons and masks", comparison::define),
     ("Mathematical functions", functions::define),

@@ -30,7 +30,10 @@ pub fn as_function(object: impl IntoScript) -> Result<Dynamic> {
 }
 
 /// Defines the call of a `T` on numbers, arrays or columns of draws.
-pub fn define_call<T: Argument + 'static>(lib: &mut Library, body: fn(&Host, &T, &[Value]) -> Result<Value>) {
+pub fn define_call<T: Argument + 'static>(
+    lib: &mut Library,
+    body: fn(&Host, &T, &[Value]) -> Result<Value>,
+) {
     for count in 0..=MOST_ARGUMENTS {
         let kinds = [vec![kind::<T>()], vec![kind::<Dynamic>(); count]].concat();
         lib.raw(CALL, &kinds, false, move |call, values| {
@@ -141,7 +144,9 @@ fn interpolate(x: &Array, y: &Value, z: Option<&Value>, options: &Options) -> Re
         false => Interpolant::scattered(points, values, outside),
     };
     as_function(match (x.shape(), y.shape(), z.map(|z| (z, z.shape()))) {
-        (Shape::Vector(_) | Shape::Matrix(_, 1), _, None) => Interpolant::on_grid(&[x], y, cubic, outside),
+        (Shape::Vector(_) | Shape::Matrix(_, 1), _, None) => {
+            Interpolant::on_grid(&[x], y, cubic, outside)
+        }
         (Shape::Matrix(..), _, None) => scattered(x, y, outside),
         (Shape::Vector(_), Shape::Vector(_), Some((z, Shape::Matrix(..)))) => {
             Interpolant::on_grid(&[x, &y.known()?], z, cubic, outside)

@@ -124,7 +124,8 @@ fn making(lib: &mut Library) {
                 && f.is_elementwise(call)
                 && let Ok(Some(Operand::Real(first))) = Operand::of(&each(0)?)
                 && first.shape().is_scalar()
-                && let Ok(Some(all)) = f.call([items.clone().into_script()]).and_then(|all| Operand::of(&all))
+                && let Ok(Some(all)) =
+                    f.call([items.clone().into_script()]).and_then(|all| Operand::of(&all))
                 && all.shape() == items.shape()
             {
                 return Ok(all.into_script());
