@@ -8,7 +8,7 @@ fn modulus(z, matter, w) {
     5 * log10(megaparsecs) + 25
 }
 
-let z = sorted(uniform(0.1, 1.2).draw(500)^2);
+let z = sorted(uniform(0.1, 1.2).draw(300)^2);
 let error = 0.1 + 0.05 * z;
 let measured = normal(modulus(z, 0.3, -1), error).draw();
 
@@ -21,7 +21,7 @@ let cosmology = model(|m| {
     m.derive("deceleration", (1 + 3 * w * (1 - matter)) / 2);
 });
 
-let fit = cosmology.sample(#{ draws: 3000, target_accept: 0.9 });
+let fit = cosmology.sample(#{ draws: 2000, target_accept: 0.9 });
 print(fit);
 print(`P(the expansion is speeding up) = ${fixed((fit.deceleration < 0).mean(), 3)}`);
 

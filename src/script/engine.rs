@@ -21,7 +21,7 @@ pub fn build(host: &Arc<Host>) -> Arc<Engine> {
     packages::BasicMapPackage::init(&mut module);
     packages::BasicTimePackage::init(&mut module);
     packages::MoreStringPackage::init(&mut module);
-    // Left lazy, they are searched one by one at every lookup that misses: 20 µs a closure call.
+    // Left lazy, they would be searched one by one at every call in a closure.
     module.register_lazy_functions();
     let mut library = Library::new(module, host.clone());
     bindings::define(&mut library);
