@@ -198,6 +198,11 @@ fn gradients_equal_those_of_closed_forms() {
             "b / a * sin(a * v)",
         ),
         ("ode(|t, y| t * y, 1, b + v / 9, #{ start: a })", "exp(((b + v / 9)^2 - a^2) / 2)"),
+        // A straight line does not diffuse, so the sensitivities in `a` are only rounding.
+        (
+            "ode(|t, u| a * concat(concat(0, diff(diff(u))), 0) + b, 1 + linspace(0, 1, 40), [0, 1])[1] * a",
+            "(1 + linspace(0, 1, 40) + b) * a",
+        ),
         ("ode(|t, y| -y, 1, [a, b, 3])", "exp(a - [a, b, 3])"),
         ("ode(|t, y| -a * v * y, b * v, [0, 1])[1]", "b * v * exp(-a * v)"),
         (

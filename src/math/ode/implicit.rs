@@ -50,9 +50,8 @@ pub fn step(f: &mut impl Derivative, state: &State, h: f64, trial: &mut Trial) -
         table.push(total);
         for k in (0..row).rev() {
             let ratio = count as f64 / SUBSTEPS[k] as f64 - 1.0;
-            for i in 0..len {
-                table[k][i] = table[k + 1][i] + (table[k + 1][i] - table[k][i]) / ratio;
-            }
+            let (lower, higher) = table.split_at_mut(k + 1);
+            lower[k].zip_apply(&higher[0], |old, new| *old = new + (new - *old) / ratio);
         }
     }
     for i in 0..len {
