@@ -150,13 +150,37 @@ impl Column {
         }
     }
 
+    /// With every element unwrapped.
+    pub fn in_one_piece(&self) -> Self {
+        let elements = (0..self.elements.len()).map(|i| self.unwrapped(i)).collect();
+        Self { elements, ..self.clone() }
+    }
+
+    /// Applies `operation` to the whole vector or matrix of each draw.
+    pub fn each_draw(&self, operation: impl Fn(&Value) -> Result<Value>) -> Result<Self> {
+        let result = |i: usize| {
+            let draw = self.elements.iter().map(|draws| draws[i]).collect();
+            operation(&Array::new(self.shape, draw).into())?.known()
+        };
+        let shape = result(0)?.shape();
+        Shape::Matrix(self.count(), shape.size()).checked()?;
+        let results: Vec<Array> = (0..self.count()).map(result).collect::<Result<_>>()?;
+        let element = |k: usize| results.iter().map(|result| result[k]).collect();
+        let elements = (0..shape.size()).map(element).collect();
+        // The result is a formula of the draws, with no bounds that are known.
+        Ok(Self { shape, elements, ..Self::combine(&[Ok(self)], |x| Ok(x[0].clone()))? })
+    }
+
+    pub fn sample(&self, element: usize) -> Sample<'_> {
+        Sample { values: &self.elements[element], weights: self.design.weights() }
+    }
+
     /// `statistic` of each element, for each of the numbers in `at`. One of the two must be single.
     fn each(&self, at: &Array, statistic: impl Fn(Sample) -> Vec<f64>) -> Result<Value> {
         if !self.shape.is_scalar() && !at.shape().is_scalar() {
             invalid!("these are draws of {}, so give one number at a time", self.shape);
         }
-        let one =
-            |i| statistic(Sample { values: &self.unwrapped(i), weights: self.design.weights() });
+        let one = |i| statistic(self.sample(i));
         Ok(Array::new(
             self.shape.broadcast(at.shape())?,
             (0..self.elements.len()).flat_map(one).collect(),
@@ -166,6 +190,16 @@ impl Column {
 
     pub fn statistic(&self, statistic: impl Fn(Sample) -> f64) -> Result<Value> {
         self.each(&Array::filled(Shape::Scalar, 0.0), |sample| vec![statistic(sample)])
+    }
+
+    /// Element by element, and with the same correction for few draws as the variance has.
+    pub fn covariance(&self, other: &Self) -> Result<Value> {
+        let mean = |column: &Self| column.statistic(|sample| sample.mean());
+        let (first, second) = (mean(self)?, mean(other)?);
+        let products = Self::combine(&[Ok(self), Err(&first), Ok(other), Err(&second)], |v| {
+            Value::map(&[&v[0], &v[1], &v[2], &v[3]], |v| (v[0] - v[1]) * (v[2] - v[3]))
+        })?;
+        products.statistic(|sample| sample.mean() / (1.0 - 1.0 / sample.effective_size()))
     }
 
     pub fn quantile(&self, probabilities: &Array) -> Result<Value> {
@@ -187,7 +221,7 @@ impl Column {
 impl fmt::Display for Column {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let one = |i: usize| {
-            let sample = Sample { values: &self.unwrapped(i), weights: self.design.weights() };
+            let sample = self.sample(i);
             let (mean, sd) = round_by_error(sample.mean(), sample.sd());
             format!("{mean} ± {sd}")
         };

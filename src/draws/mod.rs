@@ -10,7 +10,6 @@ use std::sync::{Arc, OnceLock};
 
 pub use column::Column;
 pub use summary::Row;
-pub use verdict::MOST_DIVERGENT;
 
 use crate::Result;
 use crate::error::{invalid, unknown};
@@ -70,6 +69,9 @@ pub struct Origin {
     pub calls: u64,
     /// The draws whose trajectory diverged.
     pub divergent: Vec<usize>,
+    /// Whether steps were already short or mixing slow. Any divergence then points to a region that
+    /// the chains seldom enter, however much of the posterior lies there.
+    pub wary: bool,
     pub evidence: Option<Evidence>,
     /// For weighted draws that are not independent, how many of them are worth one that is.
     pub redundancy: Option<f64>,
@@ -118,6 +120,19 @@ impl Draws {
             design: Arc::new(design),
             len,
             origin,
+            summary: OnceLock::new(),
+        }))
+    }
+
+    /// As one more result for each of `parent`'s draws, so that their columns pair up.
+    pub fn paired_with(self, parent: &Self) -> Self {
+        let Inner { variables, columns, len, origin, .. } = &*self.0;
+        Self(Arc::new(Inner {
+            variables: variables.clone(),
+            columns: columns.clone(),
+            design: parent.0.design.clone(),
+            len: *len,
+            origin: origin.clone(),
             summary: OnceLock::new(),
         }))
     }

@@ -8,7 +8,7 @@ use super::diagnostics::Diagnoser;
 use super::{Column, Design, Draws};
 use crate::Result;
 use crate::math::rounding::{round_by_error, significant};
-use crate::math::statistics::Sample;
+
 use crate::math::table::Table;
 use crate::math::text;
 
@@ -35,12 +35,18 @@ fn row(
     diagnoser: Option<&Diagnoser>,
     redundancy: f64,
 ) -> Row {
-    let values = column.unwrapped(0);
-    let sample = Sample { values: &values, weights: column.design().weights() };
+    let sample = column.sample(0);
     let (mean, sd) = (sample.mean(), sample.sd());
-    if let Some(found) = diagnoser.map(|diagnoser| diagnoser.diagnose(&values)) {
-        let (quantiles, mcse, ess_bulk, ess_tail) =
-            (found.quantiles, found.mcse, found.ess_bulk, found.ess_tail);
+    let quantiles = || {
+        let found = sample.quantiles(&[0.05, 0.5, 0.95]);
+        [found[0], found[1], found[2]]
+    };
+    let Some(diagnoser) = diagnoser else {
+        let ess = match column.design() {
+            Design::Equal(size) => *size,
+            _ => sample.effective_size() / redundancy,
+        };
+        let (quantiles, mcse, rhat) = (quantiles(), sd / ess.sqrt(), f64::NAN);
         return Row {
             name,
             derived,
@@ -48,29 +54,19 @@ fn row(
             sd,
             quantiles,
             mcse,
-            ess_bulk,
-            ess_tail,
-            rhat: found.rhat,
+            ess_bulk: ess,
+            ess_tail: ess,
+            rhat,
         };
-    }
-    let quantiles = sample.quantiles(&[0.05, 0.5, 0.95]);
-    let ess = if let Design::Equal(size) = column.design() {
-        *size
-    } else {
-        sample.effective_size() / redundancy
     };
-    let quantiles = [quantiles[0], quantiles[1], quantiles[2]];
-    Row {
-        name,
-        derived,
-        mean,
-        sd,
-        quantiles,
-        mcse: sd / ess.sqrt(),
-        ess_bulk: ess,
-        ess_tail: ess,
-        rhat: f64::NAN,
-    }
+    let found = diagnoser.diagnose(sample.values);
+    let (quantiles, mcse) = (found.quantiles, found.mcse);
+    // A step across a seam is a short one, so mixing is judged in one piece.
+    let whole = column.unwrapped(0);
+    let moved = whole.iter().zip(sample.values).any(|(a, b)| a.to_bits() != b.to_bits());
+    let found = if moved { diagnoser.diagnose(&whole) } else { found };
+    let (ess_bulk, ess_tail, rhat) = (found.ess_bulk, found.ess_tail, found.rhat);
+    Row { name, derived, mean, sd, quantiles, mcse, ess_bulk, ess_tail, rhat }
 }
 
 impl Draws {
@@ -123,7 +119,8 @@ impl Draws {
         };
         // A heavy tail inflates the sd, which must not round the quantiles away.
         let quantile = |row: &Row, i: usize| {
-            let spread = row.quantiles[2] - row.quantiles[0];
+            let [low, middle, high] = row.quantiles;
+            let spread = [middle - low, (middle - low).min(high - middle), high - middle][i];
             round_by_error(row.quantiles[i], if spread > 0.0 { row.sd.min(spread) } else { row.sd })
                 .0
         };

@@ -2,7 +2,7 @@
 //!
 //! The limits on R-hat and the effective sample size are those of Vehtari et al. (2021).
 
-use super::{Design, Draws, Row};
+use super::{Design, Draws, Origin, Row};
 use crate::math::statistics::Sample;
 
 const HIGHEST_RHAT: f64 = 1.01;
@@ -10,7 +10,14 @@ const FEWEST_EFFECTIVE: f64 = 400.0;
 /// Weights carry no autocorrelation to estimate, so fewer suffice.
 const FEWEST_WEIGHTED: f64 = 100.0;
 /// A larger share of divergent trajectories than this can bias the tails.
-pub const MOST_DIVERGENT: f64 = 0.0025;
+const MOST_DIVERGENT: f64 = 0.0025;
+
+impl Origin {
+    /// Whether `divergent` trajectories of `all` can bias the result.
+    pub fn too_many(&self, divergent: usize, all: usize) -> bool {
+        divergent as f64 > if self.wary { 0.0 } else { MOST_DIVERGENT * all as f64 }
+    }
+}
 
 impl Draws {
     pub fn converged(&self) -> bool {
@@ -77,9 +84,9 @@ impl Draws {
         } else if let Some(row) = self.worst(|row| -ess(row)).filter(|_| least < FEWEST_EFFECTIVE) {
             faults.push(format!("`{}` has only {least:.0} effective draws, below {FEWEST_EFFECTIVE}. Try `draws: {needed}`.", row.name));
         }
-        if self.origin().divergent.len() as f64 > MOST_DIVERGENT * self.count() as f64 {
+        if self.origin().too_many(self.origin().divergent.len(), self.count()) {
             faults.push(format!(
-                "{}, so part of the posterior may be missing. Try `target_accept: 0.99`, or write a hierarchy as `mu + tau * z`.",
+                "{}, so part of the posterior may be missing. Write a hierarchy as `mu + tau * z`, or try `method: \"nested\"`.",
                 self.divergences()
             ));
         }
@@ -126,6 +133,15 @@ impl Draws {
             lines.push(format!("{}, which is too few to matter.", self.divergences()));
         }
         lines.extend(self.origin().notes.iter().cloned());
+        for (variable, i, column) in self.elements().filter(|(variable, ..)| variable.periodic) {
+            if column.unwrapped(0)[..] != column.elements()[0][..] {
+                let name = variable.shape.element_name(&variable.name, i);
+                lines.push(format!(
+                    "`{name}` lies across its seam, which splits its draws. For their mean and \
+                     spread in one piece, use `fit[\"{name}\"].unwrapped()`."
+                ));
+            }
+        }
         lines.join("\n")
     }
 }

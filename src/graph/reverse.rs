@@ -3,7 +3,7 @@
 use super::node::{Node, Op};
 use super::{Expr, Function, Graph, partials};
 use crate::math::Shape;
-use crate::math::elementwise::Reduction;
+use crate::math::elementwise::{Binary, Reduction, Unary};
 
 /// The derivative of the output with respect to a node: `scale` × `spread`.
 #[derive(Clone, Copy)]
@@ -14,15 +14,17 @@ struct Adjoint<'g> {
     spread: Expr<'g>,
     /// Whether a zero here may mean "unused", and so must beat a NaN further down.
     masked: bool,
+    /// Whether it may be infinite, as the slope of √(a x) is at x = 0. A zero further down beats that.
+    steep: bool,
 }
 
 impl<'g> Adjoint<'g> {
     fn new(value: Expr<'g>, masked: bool) -> Self {
-        Self { scale: 1.0.into(), spread: 1.0.into(), masked }.times(value)
+        Self { scale: 1.0.into(), spread: 1.0.into(), masked, steep: false }.times(value)
     }
 
     fn multiply(self, a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
-        if self.masked { a.zero_mul(b) } else { a * b }
+        if self.masked || self.steep { a.zero_mul(b) } else { a * b }
     }
 
     fn times(mut self, factor: Expr<'g>) -> Self {
@@ -38,6 +40,10 @@ impl<'g> Adjoint<'g> {
         Self { masked: self.masked || mask, ..self }
     }
 
+    fn steepened(self, steep: bool) -> Self {
+        Self { steep: self.steep || steep, ..self }
+    }
+
     fn value(self) -> Expr<'g> {
         self.multiply(self.scale, self.spread)
     }
@@ -50,6 +56,7 @@ impl<'g> Adjoint<'g> {
 
     fn plus(self, other: Self) -> Self {
         Self::new(self.value() + other.value(), self.masked && other.masked)
+            .steepened(self.steep || other.steep)
     }
 }
 
@@ -217,9 +224,19 @@ impl Graph {
             };
             let repeated = node.op.is_elementwise() && shape != node.shape;
             if let Some(flow) = flow {
+                let flow = flow.steepened(adjoint.steep || side == 0 && is_steep(&node.op, &args));
                 flows[id].add(if repeated { flow.summed(node.shape) } else { flow });
             }
         }
+    }
+}
+
+/// Whether `op` may have an infinite slope where its value is finite.
+fn is_steep(op: &Op, args: &[Expr]) -> bool {
+    match op {
+        Op::Unary(Unary::Sqrt | Unary::Cbrt) => true,
+        Op::Binary(Binary::Pow) => args[1].number().is_none_or(|power| power < 1.0 && power > 0.0),
+        _ => false,
     }
 }
 

@@ -246,10 +246,11 @@ impl Value {
 
     fn checked_range(&self, range: Range<i64>) -> Result<(usize, Shape)> {
         let (len, item) = self.axis()?;
-        if range.start < 0 || range.start > range.end || range.end > len as i64 {
+        let [start, end] = [range.start, range.end].map(|i| if i < 0 { i + len as i64 } else { i });
+        if start < 0 || start > end || end > len as i64 {
             invalid!("the range {range:?} is outside {}", self.shape());
         }
-        Ok((range.start as usize * item.size(), item.stacked((range.end - range.start) as usize)?))
+        Ok((start as usize * item.size(), item.stacked((end - start) as usize)?))
     }
 
     pub fn range(&self, range: Range<i64>) -> Result<Self> {

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::{Fit, Method, SampleOptions, Stopped, prior};
 use crate::Result;
-use crate::draws::{Design, MOST_DIVERGENT, Origin};
+use crate::draws::{Design, Origin};
 use crate::error::invalid;
 use crate::math::random::{self, Stream};
 use crate::math::{MAX_LEN, Shape};
@@ -20,6 +20,8 @@ const PATIENCE: f64 = 200.0;
 const USUAL_SHARE: f64 = 0.25;
 /// It then keeps the usual number, out of at most this many times more.
 const MOST_THINNING: usize = 12;
+/// A posterior that needs this many retreats has a neck that narrows without end, as a funnel does.
+const MOST_RETREATS: usize = 3;
 /// With an R-hat above this, a longer run would not bring the chains together.
 const HOPELESS: f64 = 1.3;
 
@@ -62,6 +64,11 @@ pub trait Chain: Send + Sized {
         false
     }
 
+    /// Whether each draw is so costly that a longer run is not to be made unasked.
+    fn is_labouring(&self) -> bool {
+        false
+    }
+
     /// Adds what the chains know of their run.
     fn report(chains: &[&Self], origin: &mut Origin);
 }
@@ -85,9 +92,10 @@ pub fn run<C: Chain>(
         method: method.name().into(),
         seed: options.seed,
         evidence: prior::evidence(model),
+        wary: options.target_accept.is_some_and(|target| target > 0.9),
         ..Origin::default()
     };
-    let mut run = Run { model, chains: chains.collect::<Result<_>>()?, origin };
+    let mut run = Run { model, chains: chains.collect::<Result<_>>()?, origin, retreats: 0 };
     let (wanted, most) = match (options.ess, options.draws) {
         (Some(ess), _) => (ess, (PATIENCE * ess) as usize / count),
         (None, None) => (USUAL_SHARE * (count * draws) as f64, MOST_THINNING * draws),
@@ -107,8 +115,10 @@ pub fn run<C: Chain>(
         }
         let fit = run.collect(if options.ess.is_some() { 1 } else { goal / draws })?;
         let least = if wanted > 0.0 { fit.draws.least_ess() } else { 0.0 };
-        let hopeless =
-            || options.ess.is_none() && goal > draws && fit.draws.worst_rhat() > HOPELESS;
+        let hopeless = || {
+            goal > draws && fit.draws.worst_rhat() > HOPELESS
+                || run.chains.iter().all(|(chain, _)| chain.is_labouring())
+        };
         if least >= wanted || options.ess.is_none() && (goal >= most || hopeless()) {
             return Ok(fit);
         } else if goal >= most {
@@ -117,6 +127,7 @@ pub fn run<C: Chain>(
             ));
             return Ok(run.collect(1)?);
         }
+        run.origin.wary |= options.ess.is_none();
         let longer = (goal as f64 * (1.15 * wanted / least).clamp(1.2, 4.0)).ceil() as usize;
         goal = if options.ess.is_some() {
             longer.min(most)
@@ -145,6 +156,7 @@ struct Run<'a, C> {
     model: &'a Model,
     chains: Vec<(C, Trail)>,
     origin: Origin,
+    retreats: usize,
 }
 
 impl<C: Chain> Run<'_, C> {
@@ -172,8 +184,11 @@ impl<C: Chain> Run<'_, C> {
                 .flat_map(|(_, trail)| &trail.divergent)
                 .filter(|&&diverged| diverged)
                 .count();
-            let too_many = divergent as f64 > MOST_DIVERGENT * (goal * chains.len()) as f64;
-            if too_many && chains.iter_mut().all(|(chain, _)| chain.retreat()) {
+            if self.origin.too_many(divergent, goal * chains.len())
+                && self.retreats < MOST_RETREATS
+                && chains.iter_mut().all(|(chain, _)| chain.retreat())
+            {
+                (self.retreats, self.origin.wary) = (self.retreats + 1, true);
                 chains.iter_mut().for_each(|(_, trail)| *trail = Trail::default());
                 drop(task);
                 task = begin(chains);
@@ -197,11 +212,19 @@ impl<C: Chain> Run<'_, C> {
             let order =
                 (0..chain.strands()).flat_map(|strand| (strand..each).step_by(chain.strands()));
             for at in order.step_by(thinning) {
-                if trail.divergent[at] {
+                if trail.divergent[at..].iter().take(thinning).any(|&diverged| diverged) {
                     origin.divergent.push(points.len());
                 }
                 points.push(&trail.points[at * dimension..][..dimension]);
             }
+        }
+        if self.retreats == MOST_RETREATS && origin.divergent.is_empty() {
+            origin.faults.push(
+                "Trajectories diverged until the steps were six times shorter, so part of the \
+                 posterior may be missing. Write a hierarchy as `mu + tau * z`, or try \
+                 `method: \"nested\"`."
+                    .into(),
+            );
         }
         if thinning > 1 {
             origin.notes.push(format!(

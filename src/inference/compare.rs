@@ -57,6 +57,16 @@ pub fn compare(fits: &IndexMap<String, Fit>, monitor: &Monitor) -> Result<Table>
             }
         }
     }
+    let updated = |wanted: bool| {
+        let seen = data.iter().filter(|(_, (values, _))| !values.is_empty());
+        seen.map(|(name, _)| *name).find(|name| fits[*name].added.is_some() == wanted)
+    };
+    if let (Some(more), Some(fewer)) = (updated(true), updated(false)) {
+        invalid!(
+            "`{more}` was updated with more data and `{fewer}` was not, so their evidences cannot \
+             be compared"
+        );
+    }
     let mut rows = Vec::new();
     for (name, fit) in fits {
         rows.push((

@@ -170,7 +170,8 @@ impl Fit {
             Ok(())
         })?;
         let origin = Origin { evidence: None, ..self.lineage("predict") };
-        Ok(Self::new(Draws::from_rows(variables, &rows, self.draws.design().clone(), origin), None))
+        let draws = Draws::from_rows(variables, &rows, self.draws.design().clone(), origin);
+        Ok(Self::new(draws.paired_with(&self.draws), None))
     }
 }
 

@@ -101,7 +101,10 @@ pub fn meets_edge(density: &mut Evaluator, inside: &[f64], outside: &[f64]) -> R
     if beyond.is_finite() || height < level - NEGLIGIBLE {
         return Ok(false);
     }
+    // A prior's pole, as beta(0.5, 0.5) has at 1, is met only where the parameter rounds to its bound.
+    let at_pole = beyond == f64::INFINITY && height < level + NEGLIGIBLE / 4.0;
     if beyond != f64::NEG_INFINITY
+        && !at_pole
         && let fault @ Fault::Undefined(_) = density.fault(&far, beyond)?
     {
         fault.settle()?;

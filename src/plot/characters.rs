@@ -73,6 +73,8 @@ impl Screen {
     fn write(&mut self, text: &Text) {
         let (column, row) = (text.centre.0 * self.zoom / 2.0, text.centre.1 * self.zoom / 4.0);
         let half = (text.content.chars().count() as f64 - 1.0) / 2.0;
+        // Characters are wider than the font that the page was laid out for.
+        let column = column.min(self.columns as f64 - 0.5 - if text.turned { 0.0 } else { half });
         for (i, glyph) in text.content.chars().enumerate() {
             let along = i as f64 - half;
             let cell = if text.turned {
@@ -116,7 +118,9 @@ impl Screen {
                     Rectangle::spanning(corner(f64::min), corner(f64::max)),
                     |cell, centre| {
                         if surrounds(ring, centre) {
-                            *cell = Cell { dots, glyph: None, color: pen.color };
+                            // What lies under a fill shows through, unless that is solid.
+                            let under = if pen.opacity < 1.0 { cell.dots } else { 0 };
+                            *cell = Cell { dots: dots | under, glyph: None, color: pen.color };
                         }
                     },
                 );

@@ -9,6 +9,7 @@ use crate::draws::{Column, Design, Draws};
 use crate::error::{invalid, unknown};
 use crate::graph::Value;
 use crate::inference::optimize::{Points, Profile, Residuals};
+use crate::math::statistics::Sample;
 use crate::math::{Array, Shape, linspace};
 use crate::model::Point;
 
@@ -151,14 +152,22 @@ fn choose(
             all.iter().filter(|(variable, _, column, _)| !variable.derived && varies(column)),
         );
     }
-    let chosen = picked.into_iter().map(|(variable, i, column, element)| Chosen {
-        label: variable.shape.element_name(variable.label.as_ref().unwrap_or(&variable.name), *i),
-        values: column.unwrapped(0),
-        bounds: variable.bounds.get(*i).copied().unwrap_or((f64::NEG_INFINITY, f64::INFINITY)),
-        truth: truths
-            .get(&variable.name)
-            .map(|truth| truth[*i])
-            .or(truths.get(element).map(|truth| truth[0])),
+    let chosen = picked.into_iter().map(|(variable, i, column, element)| {
+        let whole = truths.get(&variable.name).map(|truth| truth[*i]);
+        let truth = whole.or(truths.get(element).map(|truth| truth[0]));
+        let label = variable.label.as_ref().unwrap_or(&variable.name);
+        let whole_line = (f64::NEG_INFINITY, f64::INFINITY);
+        let bounds = variable.bounds.get(*i).copied().unwrap_or(whole_line);
+        let (values, period) = (column.unwrapped(0), bounds.1 - bounds.0);
+        // The truth moves with the draws.
+        let turns = |x: f64| ((x - Sample::unweighted(&values).mean()) / period).round();
+        let moved = values[..] != column.elements()[0][..];
+        Chosen {
+            label: variable.shape.element_name(label, *i),
+            truth: truth.map(|x| if moved { x - period * turns(x) } else { x }),
+            values,
+            bounds,
+        }
     });
     Ok(chosen.collect())
 }
@@ -223,16 +232,7 @@ pub fn least_squares(fit: &Residuals, best: &Point) -> Result<Figure> {
         .iter()
         .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &x| (x.min(low), x.max(high)));
     let grid = Array::from(linspace(low, high, 400));
-    let parameters =
-        best.iter().map(|(name, value)| (name.clone(), value.clone().into())).collect();
-    // A function that captures other columns of the data holds only at the points themselves.
-    let smooth = fit
-        .curve
-        .call(&grid, parameters, false)
-        .and_then(|y| y.known())
-        .ok()
-        .filter(|y| y.len() == grid.len() && x.len() != grid.len());
-    let mut curve: Vec<(f64, f64)> = match &smooth {
+    let mut curve: Vec<(f64, f64)> = match fit.between(best, &grid) {
         Some(smooth) => grid.iter().copied().zip(smooth.iter().copied()).collect(),
         None => x.iter().copied().zip(fit.fitted.iter().copied()).collect(),
     };

@@ -153,6 +153,9 @@ impl Operand {
     pub fn linear(self, operation: impl Fn(&Value) -> Result<Value>) -> Result<Self> {
         match self {
             Self::Complex(z) => z.each(operation).map(Self::Complex),
+            Self::Draws(column) if !column.shape().is_scalar() => {
+                column.each_draw(operation).map(Self::Draws)
+            }
             other => operation(&other.real()?).map(Self::Real),
         }
     }

@@ -154,3 +154,66 @@ fn least_squares_with_errors_in_both_gives_yorks_line() {
         assert_near(found[i].as_f64().unwrap(), expected, 2e-5);
     }
 }
+
+#[test]
+fn a_top_close_to_a_bound_has_its_error() {
+    for (n, error) in [(104.0, 104.0_f64.sqrt()), (101.0, 101.0_f64.sqrt())] {
+        check(
+            &format!(
+                "let first = m.param(\"s\", uniform(0, 1e3)); m.observe(\"n\", poisson(first + 100), {n});"
+            ),
+            "let best = md.maximize(); [best.point.s, best.errors.s, best.converged]",
+            &[(n - 100.0, 0.01), (error, 0.01 * error), (1.0, 0.0)],
+        );
+    }
+    check(
+        "let first = m.param(\"s\", uniform(0, 1e3)); let b = m.param(\"b\", flat());
+         m.observe(\"y\", normal([first + b, b], 1), [5.2, 5]);",
+        "let best = md.maximize(); [best.point.s, best.errors.s, best.errors.b, best.converged]",
+        &[(0.2, 2e-3), (2.0_f64.sqrt(), 0.01), (1.0, 0.01), (1.0, 0.0)],
+    );
+}
+
+#[test]
+fn a_ridge_that_runs_into_a_bound_is_flat() {
+    for signal in ["first + b", "first * b"] {
+        for high in [4, 10, 1000] {
+            check(
+                &format!(
+                    "let first = m.param(\"a\", uniform(0, {high})); let b = m.param(\"b\", uniform(0, 10));
+                     m.observe(\"y\", normal({signal}, 0.1), 3);"
+                ),
+                "let e = md.maximize().errors; [e.a == INF, e.b == INF]",
+                &[(1.0, 0.0), (1.0, 0.0)],
+            );
+        }
+    }
+    check(
+        "let p = m.param(\"p\", dirichlet([1, 1, 1])); let first = p[0];
+         m.observe(\"n\", multinomial(10, p), [7, 3, 0]);",
+        "let e = md.maximize().errors; [e.p[0], is_nan(e.p[2])]",
+        &[(0.021_f64.sqrt(), 1e-3), (1.0, 0.0)],
+    );
+}
+
+#[test]
+fn a_corner_or_a_step_has_no_error() {
+    for (law, top) in [("laplace(first, 1)", 2.0), ("uniform(0, first)", 4.5)] {
+        check(
+            &format!(
+                "let first = m.param(\"x\", uniform(0.1, 10)); m.observe(\"y\", {law}, [1, 2, 4.5]);"
+            ),
+            "let best = md.maximize(); [best.point.x, is_nan(best.errors.x)]",
+            &[(top, 1e-3), (1.0, 0.0)],
+        );
+    }
+}
+
+#[test]
+fn errors_in_x_need_a_pointwise_curve() {
+    refused(
+        "least_squares(|x, p| p.a + p.b * (x - mean(x)), [0, 1, 2, 3], [1, 2, 5, 6],
+            #{ start: #{ a: 0, b: 1 }, xerr: 0.3, yerr: 0.1 })",
+        &["its own x alone"],
+    );
+}

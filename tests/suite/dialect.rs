@@ -164,3 +164,12 @@ fn imports_are_relative_to_their_file_and_use_the_dialect() {
     refused(&import("loop"), &["imports itself"]);
     refused(&import("absent"), &["absent.rhai"]);
 }
+
+#[test]
+fn a_variable_may_share_its_name_with_a_function() {
+    let apply = "fn f(x) { 100 * x } fn apply(f) { [1].map(|x| f.call(x))[0] }";
+    assert_eq!(text(&format!("{apply} apply(|x| x + 1)")), "2");
+    assert_eq!(text(&format!("{apply} apply(f)")), "100");
+    assert_eq!(text(&format!("{apply} let f = f(2); [1].map(|x| f + f(x))[0]")), "300");
+    assert_eq!(text(&format!("{apply} [[1]].map(|x| x.map(f))[0][0]")), "100");
+}

@@ -10,9 +10,13 @@ mod external;
 mod files;
 mod interpolation;
 mod manual;
+mod messages;
 mod models;
 mod numerics;
 mod physics;
+mod projects;
+#[cfg(unix)]
+mod prompt;
 mod samplers;
 mod values;
 mod workflow;

@@ -22,9 +22,27 @@ fn read(path: &Path) -> String {
 
 #[test]
 fn every_example_in_the_help_runs() {
-    for entry in session().help() {
+    for entry in session().standard_help().iter().filter(|entry| !entry.example.is_empty()) {
         runs(&["-e", &entry.example], &entry.signature);
     }
+}
+
+#[test]
+fn every_function_has_help() {
+    assert_eq!(session().undocumented(), [""; 0]);
+    for module in files("stdlib", "rhai") {
+        let text = read(&module);
+        let lines = Vec::from_iter(text.lines());
+        for pair in lines.windows(2).filter(|pair| pair[1].starts_with("fn ")) {
+            assert!(pair[0].starts_with("/// >"), "{}: {}", module.display(), pair[1]);
+        }
+    }
+}
+
+#[test]
+fn the_standard_library_passes_its_tests() {
+    let output = priori(root(), &["test", "stdlib"], "");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::common::{data, json, number, refused, text};
+use crate::common::{assert_near, data, json, number, refused, text};
 
 const ALL: [&str; 4] = ["nuts", "ensemble", "metropolis", "nested"];
 
@@ -262,4 +262,66 @@ fn a_run_that_has_not_converged_says_so() {
         text(&format!("({}).sample(#{{ draws: 30 }})", line(1.0, 0.0, false)))
             .contains("Try `draws:")
     );
+}
+
+#[test]
+fn a_funnel_is_right_or_reported() {
+    let schools = "let tau = m.param(\"tau\", cauchy(0, 5).truncate(0, INF)); m.derive(\"v\", ln(tau));
+        let theta = m.param(\"theta\", normal(m.param(\"mu\", normal(0, 5)), tau).iid(8));
+        m.observe(\"y\", normal(theta, [15, 10, 16, 11, 9, 11, 10, 18]), [28, 8, -3, 7, -1, 1, 18, 12]);";
+    let funnel =
+        "m.param(\"x\", normal(0, exp(m.param(\"v\", normal(0, 3)) / 2)).iid(9)); m.loglike(0);";
+    // The 5% quantiles of v: from posteriordb's reference draws, and of a normal.
+    for (body, low) in [(schools, 0.257_f64.ln()), (funnel, -1.645 * 3.0)] {
+        for seed in 0..6 {
+            let found = json(&format!(
+                "let fit = model(|m| {{ {body} }}).sample(#{{ method: \"nuts\", seed: {seed} }});
+                 [fit.converged, fit.v.cdf({low})]"
+            ));
+            let share = found[1].as_f64().unwrap();
+            // Three errors of a share of 5% in 400 effective draws.
+            assert!(found[0] == false || (share - 0.05).abs() < 0.033, "{body} {seed}: {found}");
+        }
+    }
+}
+
+#[test]
+fn a_zero_in_the_data_leaves_the_slope_of_a_root_finite() {
+    for curve in ["sqrt(a * x)", "(x / a)^0.5", "(x / a)^(a / 8)", "sqrt(a * x) + a * x"] {
+        let code = format!(
+            "let x = vec([0, 1, 4]);
+             model(|m| {{ let a = m.param(\"a\", uniform(1, 5)); m.observe(\"y\", normal({curve}, 1), [0, 1, 3]); }})
+                 .sample(#{{ method: \"nuts\" }}).converged"
+        );
+        assert_eq!(text(&code), "true", "{curve}");
+    }
+}
+
+#[test]
+fn the_pole_of_a_prior_is_no_fault() {
+    for seed in 0..8 {
+        let found = number(&format!(
+            "model(|m| m.observe(\"n\", binomial(10, m.param(\"p\", beta(0.3, 0.3))), 10))
+                 .sample(#{{ seed: {seed} }}).p.mean()"
+        ));
+        // The sd of beta(10.3, 0.3) is 0.049.
+        assert_near(found, 10.3 / 10.6, 4.0 * 0.049 / 400.0_f64.sqrt());
+    }
+}
+
+#[test]
+fn columns_work_draw_by_draw() {
+    let found = json(
+        "let fit = model(|m| m.observe(\"y\", normal(m.param(\"b\", normal(0, 1).iid(3)), 1), [1, 2, 3])).sample();
+         let gap = |a, b| abs(a - b).max();
+         [gap.call(sum(fit.b), fit.b[0] + fit.b[1] + fit.b[2]), gap.call(fit.b[1..][0], fit.b[1]),
+          gap.call((matrix([[1, 0, 2]]) @ fit.b)[0], fit.b[0] + 2 * fit.b[2]),
+          (fit.predict().y[0] - fit.b[0]).sd() - 1, corr(fit.b[0], 1 - 2 * fit.b[0]) + 1,
+          cov(fit.b[0], fit.b[0]) - fit.b[0].var(), cov([1, 2, 6], [0, 1, 3]) - 4]",
+    );
+    for (i, tolerance) in
+        [1e-12, 0.0, 1e-12, 4.0 / 8000.0_f64.sqrt(), 1e-12, 1e-12, 1e-12].into_iter().enumerate()
+    {
+        assert_near(found[i].as_f64().unwrap(), 0.0, tolerance);
+    }
 }

@@ -74,8 +74,9 @@ impl Descent<'_> {
             }
             if self.is_unresolved() {
                 self.record.doubts.push(
-                    "The posterior is too narrow, compared with the prior, for floating-point \
-                     numbers to resolve. Narrow the prior, and check that the likelihood is bounded."
+                    "The posterior is too narrow, or too far out in a tail of the prior, for \
+                     floating-point numbers to resolve. Move or narrow the prior, and check that \
+                     the likelihood is bounded."
                         .into(),
                 );
                 break;

@@ -63,8 +63,6 @@ pub struct Walker<'a> {
     exact: bool,
     /// Whether it has reached the posterior. A NaN met before then says nothing about that.
     arrived: bool,
-    /// How many times the step was shortened after warm-up.
-    retreats: usize,
 }
 
 /// One draw of a stretch.
@@ -107,20 +105,20 @@ impl Walker<'_> {
         }
         let shared = RefCell::new(&mut self.landscape);
         let place = |x: &[f64]| shared.borrow().density.describe(x);
-        let failure = |error: anyhow::Error, x: &[f64]| {
+        let failure = |x: &[f64]| {
             Error::Invalid(format!(
-                "NUTS cannot go on from where {}: {error}\nThe posterior may be improper; give every parameter a proper prior.",
+                "NUTS cannot go on from where {}\n\
+                 The posterior may be improper; give every parameter a proper prior.",
                 place(x)
             ))
         };
         let chain = settings.new_chain(0, CpuMath::new(Target(&shared)), &mut self.rng);
-        let mut chain = chain.map_err(|error| failure(error, &self.position))?;
-        chain.set_position(&self.position).map_err(|error| failure(error, &self.position))?;
+        let mut chain = chain.map_err(|_| failure(&self.position))?;
+        chain.set_position(&self.position).map_err(|_| failure(&self.position))?;
         shared.borrow_mut().outside = None;
         for _ in 0..count {
             monitor.check()?;
-            let (position, progress) =
-                chain.draw().map_err(|error| failure(error, &self.position))?;
+            let (position, progress) = chain.draw().map_err(|_| failure(&self.position))?;
             self.position = position.into();
             if adapt {
                 self.step = progress.step_size.max(1e-12);
@@ -164,13 +162,15 @@ impl Chain for Walker<'_> {
     }
 
     fn retreat(&mut self) -> bool {
-        const MOST: usize = 3;
-        let allowed = self.tuning.options.target_accept.is_none() && self.retreats < MOST;
+        let allowed = self.tuning.options.target_accept.is_none();
         if allowed {
-            (self.step, self.retreats) = (0.55 * self.step, self.retreats + 1);
-            (self.exact, self.counts) = (false, (0, 0));
+            (self.step, self.exact, self.counts) = (0.55 * self.step, false, (0, 0));
         }
         allowed
+    }
+
+    fn is_labouring(&self) -> bool {
+        2 * self.counts.1 > self.counts.0
     }
 
     fn report(chains: &[&Self], origin: &mut Origin) {
@@ -179,7 +179,7 @@ impl Chain for Walker<'_> {
             .iter()
             .fold((0, 0), |sum, chain| (sum.0 + chain.counts.0, sum.1 + chain.counts.1));
         if 10 * cut > draws {
-            origin.notes.push(format!("{cut} of {draws} trajectories were cut off by `max_depth`, which costs speed but not accuracy."));
+            origin.notes.push(format!("{cut} of {draws} trajectories were cut off by `max_depth`, which costs speed. If the model has steps or walls, try `method: \"ensemble\"`."));
         }
     }
 }

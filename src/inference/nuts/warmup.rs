@@ -83,7 +83,7 @@ impl<'a> Walker<'a> {
             target_accept,
             counts: (0, 0),
             exact: false,
-            retreats: 0,
+
             arrived: false,
         };
         walker.warm_up(monitor)?;

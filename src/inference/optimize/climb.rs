@@ -11,7 +11,6 @@ use super::surface::Surface;
 use crate::Result;
 use crate::monitor::Monitor;
 
-const MOST_ROUNDS: usize = 60;
 /// A direction with less curvature than this, in units of its measured length, is not a parabola.
 const LEAST_CURVATURE: f64 = 0.01;
 
@@ -25,6 +24,8 @@ pub struct Summit {
     pub open: Vec<bool>,
     /// The axes along which it falls on one side only, or ends.
     pub walled: Vec<bool>,
+    /// The distance along the axes within which that holds. It is short close to a bound.
+    pub trust: f64,
     pub converged: bool,
 }
 
@@ -53,28 +54,48 @@ pub fn climb(
         axes,
         open,
         walled,
+        trust: 1.0,
         converged: false,
     };
-    for _ in 0..MOST_ROUNDS {
+    // A long, bent valley takes hundreds of rounds, which only a cheap model can afford.
+    let rounds = (1e7 / (surface.cost() * (count * count) as f64)).clamp(60.0, 1000.0) as usize;
+    for round in 0..rounds {
         let before = summit.height;
+        summit.trust = 1.0;
         for j in 0..count {
             monitor.check()?;
             summit.measure(surface, j)?;
         }
-        surface.gauge(&summit.position, &summit.closed().0)?;
+        surface.gauge(&summit.position, &summit.closed().0, summit.trust)?;
         summit.ascend(surface, monitor)?;
-        let (round, left) = summit.turn(surface, monitor)?;
+        let (settled, left) = summit.turn(surface, monitor)?;
         // Rounding blurs a height by some parts in 1e16 of its size, and by more as terms cancel.
         let blur = 1e-9 + 1e-14 * summit.height.abs();
-        if round && summit.height - before < 1e-4 + blur {
+        if settled && summit.height - before < 1e-4 + blur {
             summit.converged =
                 left < 1e-6 + 100.0 * blur || summit.height - before <= blur && left < 1e-3;
             if summit.converged {
                 break;
             }
         }
+        if round >= 60 && summit.height - before <= blur {
+            break;
+        }
     }
     Ok(summit)
+}
+
+/// A distance along an axis, and whether the height falls off a cliff there.
+type Reach = Option<(f64, bool)>;
+
+fn smooth(side: Reach) -> Option<f64> {
+    side.filter(|(_, cliff)| !cliff).map(|(distance, _)| distance)
+}
+
+/// The mean of two smooth reaches that differ by less than `factor`.
+fn balanced(back: Reach, forth: Reach, factor: f64) -> Option<f64> {
+    let (a, b) = smooth(back).zip(smooth(forth))?;
+    (a.max(b) < factor * a.min(b)).then_some(2.0 * a * b / (a + b))
 }
 
 impl Summit {
@@ -93,19 +114,19 @@ impl Summit {
         Ok(self.height - height)
     }
 
-    /// The distance on one side of axis `j` at which the height has fallen by about a half.
-    /// `None` if it never does. The flag says that it falls off a cliff there.
+    /// The distance on one side of axis `j` at which the height has fallen by about `unit`.
+    /// `None` if it never does.
     fn reach(
         &self,
         surface: &mut Surface,
         j: usize,
         side: f64,
+        unit: f64,
         best: &mut (f64, f64),
-    ) -> Result<Option<(f64, bool)>> {
+    ) -> Result<Reach> {
         /// A direction this many times longer than it first seemed is flat. Rounding alone would end it.
         const LONGEST: f64 = 1e11;
-        // Far from the top, rounding hides a fall of a half.
-        let unit = 0.5_f64.max(1e-9 * self.height.abs());
+
         let (mut near, mut far, mut distance) = (0.0, f64::INFINITY, 1.0);
         for _ in 0..80 {
             let fall = self.fall(surface, j, side * distance, best)? / unit;
@@ -131,11 +152,17 @@ impl Summit {
         /// The points looked at along a level stretch.
         const SCAN: usize = 24;
         let mut best = (self.height + 1e-12 * self.height.abs(), 0.0);
-        let (back, forth) =
-            (self.reach(surface, j, -1.0, &mut best)?, self.reach(surface, j, 1.0, &mut best)?);
-        let smooth = |side: Option<(f64, bool)>| {
-            side.filter(|(_, cliff)| !cliff).map(|(distance, _)| distance)
-        };
+        // Far from the top, rounding hides a fall of a half.
+        let unit = 0.5_f64.max(1e-9 * self.height.abs());
+        let back = self.reach(surface, j, -1.0, unit, &mut best)?;
+        let forth = self.reach(surface, j, 1.0, unit, &mut best)?;
+        if balanced(back, forth, 3.0).is_none()
+            && let Some(length) = self.measure_closely(surface, j, &mut best)?
+        {
+            (self.open[j], self.walled[j]) = (false, false);
+            self.axes.column_mut(j).scale_mut(length);
+            return Ok(());
+        }
         self.open[j] = back.is_none() || forth.is_none();
         self.walled[j] = back.is_some() != forth.is_some();
         if let (true, Some((end, side))) =
@@ -162,6 +189,28 @@ impl Summit {
         Ok(())
     }
 
+    /// The length of axis `j`, if the top is a parabola on a finer scale. One that lies within an
+    /// error of a bound is, though the height never falls by a half on that side.
+    fn measure_closely(
+        &mut self,
+        surface: &mut Surface,
+        j: usize,
+        best: &mut (f64, f64),
+    ) -> Result<Option<f64>> {
+        let mut unit = 0.5 / 16.0;
+        while unit > 1e-7_f64.max(1e-10 * self.height.abs()) && best.0 - self.height < 0.1 * unit {
+            let back = self.reach(surface, j, -1.0, unit, best)?;
+            let forth = self.reach(surface, j, 1.0, unit, best)?;
+            if let Some(distance) = balanced(back, forth, 2.5) {
+                let trust = (2.0 * unit).sqrt();
+                self.trust = self.trust.min(trust);
+                return Ok(Some(distance / trust));
+            }
+            unit /= 16.0;
+        }
+        Ok(None)
+    }
+
     /// The axes that are not open, and their indices.
     pub fn closed(&self) -> (DMatrix<f64>, Vec<usize>) {
         let indices = Vec::from_iter((0..self.open.len()).filter(|&j| !self.open[j]));
@@ -169,7 +218,7 @@ impl Summit {
     }
 
     /// BFGS steps (Nocedal and Wright 2006, Eq. 6.17), starting from the curvature that the axes imply.
-    fn ascend(&mut self, surface: &mut Surface, monitor: &Monitor) -> Result<()> {
+    pub fn ascend(&mut self, surface: &mut Surface, monitor: &Monitor) -> Result<()> {
         let axes = self.closed().0;
         let count = axes.ncols();
         let mut inverse = DMatrix::<f64>::identity(count, count);

@@ -120,6 +120,29 @@ impl Points {
         Ok([fitted, pulls])
     }
 
+    /// An error in x needs the slope at each point, so one y must not depend on the other x.
+    fn check_pointwise(&self, curve: &dyn Curve, point: &Point) -> Result<()> {
+        let Some(x_errors) = &self.x_errors else { return Ok(()) };
+        let here = values(curve, &self.x, point)?;
+        for parity in 0..2 {
+            let shift = |i: usize| if i % 2 == parity { x_errors.view().at(i) } else { 0.0 };
+            let moved = self.x.iter().enumerate().map(|(i, x)| x + 0.05 * shift(i)).collect();
+            let there = values(curve, &moved, point)?;
+            let (mut own, mut other) = (0.0_f64, 0.0_f64);
+            for (i, (a, b)) in here.iter().zip(there.iter()).enumerate() {
+                let most = if i % 2 == parity { &mut own } else { &mut other };
+                *most = most.max((a - b).abs() - 1e-12 * a.abs());
+            }
+            if other > 1e-4 * own {
+                invalid!(
+                    "with `xerr`, each y must depend on its own x alone, but this function mixes \
+                     the points\nCompute a number such as `mean(x)` before the fit."
+                );
+            }
+        }
+        Ok(())
+    }
+
     fn model(&self, curve: &Arc<dyn Curve>, start: &Point, scatter: f64) -> Result<Model> {
         let (points, curve, start) = (self.clone(), curve.clone(), start.clone());
         Model::new(Arc::new(move |m: &Builder| {
@@ -140,6 +163,24 @@ impl Points {
             );
             Ok(())
         }))
+    }
+}
+
+fn values(curve: &dyn Curve, x: &Array, point: &Point) -> Result<Array> {
+    let parameters = point.iter().map(|(name, value)| (name.clone(), value.clone().into()));
+    curve.call(x, parameters.collect(), false)?.known()
+}
+
+impl Residuals {
+    /// The fit at `grid`, unless the function holds only at the points themselves, as when it
+    /// captures another column of the data or uses `mean(x)`.
+    pub fn between(&self, best: &Point, grid: &[f64]) -> Option<Vec<f64>> {
+        let x = [grid, &self.points.x].concat();
+        let y = values(&*self.curve, &x.into(), best).ok()?;
+        let (smooth, at_points) = y.split_at_checked(grid.len())?;
+        let same = |(a, b): (&f64, &f64)| (a - b).abs() <= 1e-6 * b.abs();
+        (at_points.len() == self.fitted.len() && at_points.iter().zip(self.fitted.iter()).all(same))
+            .then(|| smooth.to_vec())
     }
 }
 
@@ -172,6 +213,7 @@ pub fn least_squares(
         scatter = (scatter * (-2.0 * best.value / dof as f64).sqrt()).max(1e-13 * size);
         (best, model) = fit(&best.point, scatter)?;
     }
+    points.check_pointwise(&*curve, &best.point)?;
     let record = model.record(Coordinates::Declared, &model.flatten(&best.point)?)?;
     let parameters =
         record.parameters().map(|(name, value)| (name.to_owned(), value.clone())).collect();

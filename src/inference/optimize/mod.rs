@@ -1,13 +1,12 @@
 //! Best fits: the highest point of a model, the errors there, and profiles.
 
 mod climb;
+mod errors;
 mod least_squares;
 mod profile;
 mod surface;
 
 use std::fmt;
-
-use nalgebra::DMatrix;
 
 pub use least_squares::{Curve, Points, Residuals, least_squares};
 pub use profile::{Profile, profile};
@@ -21,6 +20,7 @@ use crate::math::{Array, linalg, random, text};
 use crate::model::{Model, Point};
 use crate::monitor::Monitor;
 use climb::Summit;
+use errors::{Doubt, Spread};
 use surface::Surface;
 
 #[derive(Clone, Debug)]
@@ -41,7 +41,7 @@ impl Default for MaximizeOptions {
 #[derive(Clone)]
 pub struct BestFit {
     pub point: Point,
-    /// Infinite where the density is flat, and NaN at a bound.
+    /// Infinite where the density is flat, and NaN at a bound or a corner.
     pub errors: Point,
     /// Of each single number of the parameters, in the order they were declared.
     pub names: Vec<String>,
@@ -101,34 +101,18 @@ pub fn maximize(model: &Model, options: &MaximizeOptions, monitor: &Monitor) -> 
             .flat_map(|p| (0..p.shape.size()).map(|i| p.shape.element_name(&p.name, i))),
     );
     let centre = surface.parameters(&summit.position)?;
-    let Spread { mut covariance, doubts } = spread(&mut surface, &summit)?;
+    let Spread { mut covariance, doubts, rough } = errors::spread(&mut surface, &summit, monitor)?;
     let mut notes = Vec::new();
-    for (doubt, value, wording) in [
-        (
-            Doubt::Flat,
-            f64::INFINITY,
-            "The density is flat along a direction that involves {}, so the data do not fix them.",
-        ),
-        (
-            Doubt::AtBound,
-            f64::NAN,
-            "The best fit has {} at a bound, where no error is defined. The other errors hold it fixed; use `profile` for a limit.",
-        ),
-    ] {
+    for doubt in Doubt::ALL {
         let affected = Vec::from_iter((0..names.len()).filter(|&i| doubts[i] == Some(doubt)));
         for &i in &affected {
             covariance.row_mut(i).fill(f64::NAN);
             covariance.column_mut(i).fill(f64::NAN);
-            covariance[(i, i)] = value;
+            covariance[(i, i)] = doubt.variance();
         }
         if !affected.is_empty() {
-            notes.push(
-                wording.replace(
-                    "{}",
-                    text::list(affected.len(), |i| format!("`{}`", names[affected[i]]))
-                        .trim_matches(['[', ']']),
-                ),
-            );
+            let listed = text::list(affected.len(), |i| format!("`{}`", names[affected[i]]));
+            notes.push(doubt.note(listed.trim_matches(['[', ']'])));
         }
     }
     Ok(BestFit {
@@ -137,61 +121,12 @@ pub fn maximize(model: &Model, options: &MaximizeOptions, monitor: &Monitor) -> 
         names,
         covariance: linalg::from_nalgebra(&covariance),
         value: summit.height,
-        converged: summit.converged,
+        // A search can stall on the crest where two corners meet.
+        converged: summit.converged && rough < 2,
         notes,
         calls: surface.calls,
         residuals: None,
     })
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Doubt {
-    Flat,
-    AtBound,
-}
-
-struct Spread {
-    covariance: DMatrix<f64>,
-    doubts: Vec<Option<Doubt>>,
-}
-
-/// The covariance of the declared parameters: J Jᵀ, where J holds their slopes along the summit's
-/// axes. At a stationary point that is the inverse of their own Hessian.
-fn spread(surface: &mut Surface, summit: &Summit) -> Result<Spread> {
-    surface.gauge(&summit.position, &summit.closed().0)?;
-    let step = surface.step(1e-3);
-    let count = surface.model().dimension(crate::model::Coordinates::Declared);
-    let mut slopes = DMatrix::zeros(count, summit.axes.ncols());
-    let mut doubts = vec![None; count];
-    let mut change = |j: usize, from: f64, to: f64| {
-        let [from, to] =
-            [from, to].map(|distance| climb::along(&summit.position, &summit.axes, j, distance));
-        surface.change(&from, &to)
-    };
-    for j in (0..summit.axes.ncols()).filter(|&j| !summit.open[j]) {
-        slopes
-            .column_mut(j)
-            .iter_mut()
-            .zip(change(j, -step, step)?)
-            .for_each(|(slope, change)| *slope = change / (2.0 * step));
-    }
-    for j in (0..summit.axes.ncols()).filter(|&j| summit.open[j]) {
-        let (back, forth) = (change(j, -1.0, 0.0)?, change(j, 0.0, 1.0)?);
-        for i in 0..count {
-            // Near a bound the parameter itself stops moving, on one side at least.
-            let (less, more) =
-                (back[i].abs().min(forth[i].abs()), back[i].abs().max(forth[i].abs()));
-            let moves = more > 0.01 * slopes.row(i).norm() && more > 0.0;
-            if moves && doubts[i] != Some(Doubt::Flat) {
-                doubts[i] = Some(if summit.walled[j] && less < 1e-3 * more {
-                    Doubt::AtBound
-                } else {
-                    Doubt::Flat
-                });
-            }
-        }
-    }
-    Ok(Spread { covariance: &slopes * slopes.transpose(), doubts })
 }
 
 impl fmt::Display for BestFit {

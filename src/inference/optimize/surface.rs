@@ -29,6 +29,8 @@ pub struct Surface {
     rings: Vec<[usize; 2]>,
     /// The finest step, in standard errors, that rounding of the parameters does not spoil.
     grain: f64,
+    /// The distance, in standard errors, within which the height is a parabola.
+    trust: f64,
     pub spring: Option<Spring>,
     pub calls: u64,
 }
@@ -60,6 +62,7 @@ impl Surface {
         Ok(Self {
             rings,
             grain: 0.0,
+            trust: 1.0,
             height: evaluator(quantity, Usage::VALUES)?,
             slope: model
                 .why_untraced()
@@ -112,6 +115,16 @@ impl Surface {
         Ok(all.filter(|(_, (is_parameter, _))| *is_parameter).map(|(value, _)| *value).collect())
     }
 
+    /// The support of each number of the parameters.
+    pub fn bounds(&self) -> Vec<(f64, f64)> {
+        let whole_line = (f64::NEG_INFINITY, f64::INFINITY);
+        let each = self.model().parameters().flat_map(|parameter| {
+            (0..parameter.shape.size())
+                .map(move |i| parameter.bounds.get(i).copied().unwrap_or(whole_line))
+        });
+        each.collect()
+    }
+
     /// How each parameter changes between two points.
     pub fn change(&mut self, from: &[f64], to: &[f64]) -> Result<Vec<f64>> {
         let (from, to) = (self.parameters(from)?, self.parameters(to)?);
@@ -134,16 +147,17 @@ impl Surface {
     }
 
     /// Measures how much of an error the rounding of a parameter is. For a GPS time it is not small.
-    pub fn gauge(&mut self, x: &[f64], axes: &DMatrix<f64>) -> Result<()> {
+    pub fn gauge(&mut self, x: &[f64], axes: &DMatrix<f64>, trust: f64) -> Result<()> {
+        self.trust = trust;
         let values = self.parameters(x)?;
         let mut errors = vec![0.0_f64; values.len()];
         for j in 0..axes.ncols() {
             // An axis may well reach a point that the model rules out.
-            let change = self.change(x, &along(x, axes, j, 0.5)).unwrap_or_default();
+            let change = self.change(x, &along(x, axes, j, 0.5 * trust)).unwrap_or_default();
             errors
                 .iter_mut()
                 .zip(change)
-                .for_each(|(error, change)| *error = error.hypot(2.0 * change));
+                .for_each(|(error, change)| *error = error.hypot(2.0 * change / trust));
         }
         let shares = values
             .iter()
@@ -154,9 +168,9 @@ impl Surface {
         Ok(())
     }
 
-    /// `wanted`, or a longer step if rounding calls for one.
+    /// The share `wanted` of the trusted distance, or a longer step if rounding calls for one.
     pub fn step(&self, wanted: f64) -> f64 {
-        wanted.max(self.grain)
+        (wanted * self.trust).max(self.grain)
     }
 
     /// Without the springs. It is −∞ wherever it is not finite, so that a search turns back there.

@@ -52,6 +52,8 @@ pub fn define(lib: &mut Library) {
     });
     lib.overload("@(a, b)", |a: Operand, b: Operand| match (a, b) {
         (Operand::Real(a), Operand::Real(b)) => a.matmul(&b).map(Operand::Real),
+        (Operand::Real(a), Operand::Draws(b)) => b.each_draw(|b| a.matmul(b)).map(Operand::Draws),
+        (Operand::Draws(a), Operand::Real(b)) => a.each_draw(|a| a.matmul(&b)).map(Operand::Draws),
         (a, b) => a.complex()?.matmul(&b.complex()?).map(Operand::Complex),
     });
     for kinds in &operand_kinds()[1..4] {

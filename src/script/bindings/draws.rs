@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use rhai::Dynamic;
 
+use super::indexing::Index;
 use super::kind;
 use crate::draws::Column;
 use crate::error::invalid;
 use crate::graph::Value;
 use crate::inference::Fit;
 use crate::math::{Array, Shape};
-use crate::script::convert::{IntoScript, mismatch};
+use crate::script::convert::{Argument, IntoScript};
 use crate::script::library::Library;
 use crate::{Result, io};
 
@@ -103,14 +104,28 @@ pub fn define(lib: &mut Library) {
 }
 
 fn columns(lib: &mut Library) {
-    lib.index(kind::<Column>(), |column: Column, index: Dynamic| match index.as_int() {
-        Ok(index) => column.item(index),
-        Err(_) if index.is_string() => invalid!(
-            "a column of draws has no property `{index}`\n\
-             Its statistics are methods, such as `mean()`."
-        ),
-        Err(_) => Err(mismatch("an integer as the index of a column", &index)),
+    lib.raw("index$get$", &[kind::<Column>(), kind::<Dynamic>()], false, |call, x| {
+        if x[1].is_string() {
+            invalid!(
+                "a column of draws has no property `{}`\n\
+                 Its statistics are methods, such as `mean()`.",
+                x[1]
+            );
+        }
+        let column = x[0].clone().cast::<Column>();
+        Ok(match Index::convert(x[1].take(), call)? {
+            Index::One(index) => column.item(index)?,
+            _ if column.shape().is_scalar() => column.item(0)?,
+            index => column.each_draw(|draw| index.get(draw))?,
+        }
+        .into_script())
     });
+    lib.add(
+        "column.unwrapped()",
+        "The draws of a periodic parameter in one piece, if they lie across its seam.",
+        &example("a.unwrapped()"),
+        |column: Column| Ok(column.in_one_piece()),
+    );
     lib.add(
         "column.mean()",
         "The weighted mean: one for each element.",

@@ -192,6 +192,21 @@ fn quantile(values: &Array, p: &Array) -> Result<Array> {
     Ok(Array::new(p.shape(), Sample::unweighted(values).quantiles(p)))
 }
 
+fn covariance(a: &Operand, b: &Operand) -> Result<Value> {
+    if let (Operand::Draws(a), Operand::Draws(b)) = (a, b) {
+        return a.covariance(b);
+    }
+    let (a, b) = (a.clone().real()?, b.clone().real()?);
+    let (len, other) = (a.vector_len("cov")?, b.vector_len("cov")?);
+    if len != other || len < 2 {
+        invalid!("a covariance needs two vectors of one length, at least 2, not {len} and {other}");
+    }
+    let count = len as f64;
+    Value::compute(&[&a, &b], |_, v| {
+        ((v[0] - v[0].sum() / count) * (v[1] - v[1].sum() / count)).sum() / (count - 1.0)
+    })
+}
+
 fn reducing(lib: &mut Library) {
     lib.add("len(v)", "The number of elements, or of rows.", "len(zeros(3))", |v: Operand| {
         length(&v)
@@ -207,6 +222,21 @@ fn reducing(lib: &mut Library) {
     lib.add("var(v)", "The variance, dividing by n − 1.", "var([1, 2, 6])", |v| {
         sd(v)?.binary(Binary::Pow, &2.0.into())
     });
+    lib.add(
+        "cov(a, b)",
+        "The covariance of two vectors, dividing by n − 1, or of two columns of draws.",
+        "cov([1, 2, 6], [0, 1, 3])",
+        |a: Operand, b: Operand| covariance(&a, &b),
+    );
+    lib.add(
+        "corr(a, b)",
+        "Pearson's correlation of two vectors, or of two columns of draws.",
+        "corr([1, 2, 6], [0, 1, 3])",
+        |a: Operand, b: Operand| {
+            let parts = [covariance(&a, &b)?, covariance(&a, &a)?, covariance(&b, &b)?];
+            Value::map(&parts.each_ref(), |v| v[0] / v[1].sqrt() / v[2].sqrt())
+        },
+    );
     lib.add("min(v)", "The least element.", "min([3, 1, 2])", |v: Value| v.reduce(Reduction::Min));
     lib.add("max(v)", "The greatest element.", "max([3, 1, 2])", |v: Value| {
         v.reduce(Reduction::Max)

@@ -77,6 +77,26 @@ fn kind(rhai_name: &str) -> String {
 }
 
 fn suggestion(name: &str, known: &[String]) -> String {
+    /// Names from NumPy, SciPy and R.
+    const FOREIGN: [(&str, &str); 12] = [
+        ("ppf", "quantile"),
+        ("rvs", "sample"),
+        ("std", "sd"),
+        ("log", "ln"),
+        ("T", "transpose"),
+        ("arange", "vec"),
+        ("array", "vec"),
+        ("c", "vec"),
+        ("percentile", "quantile"),
+        ("savefig", "save"),
+        ("length", "len"),
+        ("curve_fit", "least_squares"),
+    ];
+    let foreign =
+        FOREIGN.iter().find(|(theirs, ours)| *theirs == name && known.iter().any(|x| x == ours));
+    if let Some((_, ours)) = foreign {
+        return format!("Did you mean `{ours}`? ");
+    }
     let others = known.iter().map(String::as_str).filter(|other| *other != name);
     let close = nearest(name, others)
         .filter(|other| name.chars().count() > 2 || other.eq_ignore_ascii_case(name));
@@ -169,6 +189,7 @@ fn syntax(error: &ParseErrorType, before: &str, after: &str) -> String {
                     || right.starts_with(['e', 'E'])
                         && right[1..].starts_with(|c: char| c.is_ascii_digit() || c == '-'))
     };
+    let open_index = before.rfind('[') > before.rfind(']');
     let advice = match error {
         ParseErrorType::ExprTooDeep => "Split the formula into several statements.",
         _ if after.starts_with("<-") => "Put a space between the signs: `x < -1`.",
@@ -181,6 +202,13 @@ fn syntax(error: &ParseErrorType, before: &str, after: &str) -> String {
         }
         _ if after.starts_with("eval") => {
             "There is no `eval`; put the code in a file and `import` it."
+        }
+        _ if after.starts_with(',') && open_index => {
+            "Index a matrix as `m[i][j]`, or use `m.col(j)`."
+        }
+        _ if after.starts_with(':') && open_index => "A slice is written `v[1..4]` or `v[1..]`.",
+        _ if after.starts_with(':') && before.contains('{') && !before.contains("#{") => {
+            "A map starts with `#{`, as in `#{ draws: 1000 }`."
         }
         _ if starts("def ") => "A function is written `fn name(x) { .. }`.",
         _ if after.starts_with('#') => "A comment starts with `//`, and a map with `#{`.",

@@ -11,7 +11,7 @@ mod traps;
 use std::cell::RefCell;
 use std::path::Path;
 
-use rhai::{AST, Engine, EvalAltResult, Position, Token};
+use rhai::{AST, Engine, EvalAltResult, Module, Position, ScriptFuncDef, Token};
 
 use super::failure::Raised;
 use super::sources::{LAST, Sources};
@@ -66,6 +66,20 @@ pub fn install(engine: &mut Engine) {
     engine.disable_symbol("eval");
 }
 
+fn unhidden(mut ast: AST) -> AST {
+    let mut functions = Module::new();
+    for definition in ast.iter_fn_def() {
+        if let Some(name) = definition.name.strip_prefix(rewrite::HIDDEN) {
+            functions.set_script_fn(ScriptFuncDef { name: name.into(), ..(**definition).clone() });
+        }
+    }
+    if !functions.is_empty() {
+        ast.retain_functions(|_, _, name, _| !name.starts_with(rewrite::HIDDEN));
+        ast.combine(AST::new_from_module(functions));
+    }
+    ast
+}
+
 pub fn compile(
     engine: &Engine,
     sources: &Sources,
@@ -87,7 +101,11 @@ pub fn compile(
             return Err(EvalAltResult::ErrorRuntime(limit.into(), Position::NONE).into());
         }
         source.edits = edits;
-        if source.edits.is_empty() { Ok(ast) } else { Ok(engine.compile(source.edited())?) }
+        if source.edits.is_empty() {
+            Ok(ast)
+        } else {
+            Ok(unhidden(engine.compile(source.edited())?))
+        }
     });
     sources.add(source);
     checked

@@ -1,5 +1,7 @@
 //! The edits that make Rhai read a script as its author meant it.
 
+use std::collections::HashSet;
+
 use rhai::Token;
 
 use super::tokens::Tokens;
@@ -11,6 +13,10 @@ pub const COPY: &str = "__copy";
 pub const CAUGHT: &str = "__caught";
 /// An operator of lowest precedence that readies its right side for `switch`.
 pub const PLAIN: &str = "__plain";
+
+/// Hides a function's name from the parser, which would not let a closure capture a variable of
+/// the same name, and would silently give it the function.
+pub const HIDDEN: &str = "__fn_";
 
 /// Methods that call a closure, which may well use the variable that they were called on.
 const CALLERS: [&str; 11] = [
@@ -37,6 +43,7 @@ pub fn edits(tokens: &Tokens) -> Vec<Edit> {
     for i in tokens.indices() {
         editor.visit(i);
     }
+    editor.hide_shadowed_functions();
     // What closes one operand comes before what opens the next.
     editor.edits.sort_by_key(|edit| (edit.line, edit.column, edit.text != ")"));
     editor.edits
@@ -51,6 +58,28 @@ impl Editor<'_> {
             None => (usize::MAX, usize::MAX),
         };
         self.edits.push_mut(Edit { line, column, removed: 0, text: text.into() })
+    }
+
+    fn hide_shadowed_functions(&mut self) {
+        use Token::*;
+        let tokens = self.tokens;
+        let names = || {
+            tokens.indices().filter_map(|i| match tokens.get(i) {
+                Identifier(name) => Some((i, name.as_str())),
+                _ => None,
+            })
+        };
+        let is_bare = |i: usize| {
+            !matches!(tokens.get(i + 1), LeftParen | Unit)
+                && !matches!(tokens.before(i), Period | Elvis | DoubleColon)
+        };
+        let bare: HashSet<&str> =
+            names().filter(|&(i, _)| is_bare(i)).map(|(_, name)| name).collect();
+        for (i, name) in names() {
+            if *tokens.before(i) == Fn && bare.contains(name) {
+                self.insert(i, 0, HIDDEN);
+            }
+        }
     }
 
     fn visit(&mut self, i: usize) {
