@@ -22,6 +22,8 @@ const USUAL_SHARE: f64 = 0.25;
 const MOST_THINNING: usize = 12;
 /// A posterior that needs this many retreats has a neck that narrows without end, as a funnel does.
 const MOST_RETREATS: usize = 3;
+/// So has one that needs any, and still has a smaller share of effective draws than this.
+const SLUGGISH: f64 = 0.06;
 /// With an R-hat above this, a longer run would not bring the chains together.
 const HOPELESS: f64 = 1.3;
 
@@ -113,7 +115,18 @@ pub fn run<C: Chain>(
                 .map(Box::new);
             return Err(Stopped { error, partial });
         }
-        let fit = run.collect(if options.ess.is_some() { 1 } else { goal / draws })?;
+        let thinning = if options.ess.is_some() { 1 } else { goal / draws };
+        let fit = run.collect(thinning)?;
+        let sluggish = || fit.draws.least_ess() < SLUGGISH * (count * goal) as f64;
+        if run.retreats == MOST_RETREATS || run.retreats > 0 && sluggish() {
+            run.origin.faults.push(
+                "Trajectories diverged, and shorter steps did not cure the run. The posterior may \
+                 have a narrow neck that the chains miss. Write a hierarchy as `mu + tau * z`, or \
+                 try `method: \"nested\"`."
+                    .into(),
+            );
+            return Ok(run.collect(thinning)?);
+        }
         let least = if wanted > 0.0 { fit.draws.least_ess() } else { 0.0 };
         let hopeless = || {
             goal > draws && fit.draws.worst_rhat() > HOPELESS
@@ -217,14 +230,6 @@ impl<C: Chain> Run<'_, C> {
                 }
                 points.push(&trail.points[at * dimension..][..dimension]);
             }
-        }
-        if self.retreats == MOST_RETREATS && origin.divergent.is_empty() {
-            origin.faults.push(
-                "Trajectories diverged until the steps were six times shorter, so part of the \
-                 posterior may be missing. Write a hierarchy as `mu + tau * z`, or try \
-                 `method: \"nested\"`."
-                    .into(),
-            );
         }
         if thinning > 1 {
             origin.notes.push(format!(

@@ -70,6 +70,9 @@ impl Imports {
                     .map_or("A library is added with `priori add`.".into(), |close| {
                         format!("Did you mean `{close}`?")
                     });
+                if library == "std" {
+                    invalid!("the standard library has no module `{stem}`\n{advice}");
+                }
                 invalid!(
                     "there is no library `{library}` and no file {}\n{advice}",
                     beside.display()

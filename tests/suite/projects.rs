@@ -98,10 +98,10 @@ fn libraries_depend_on_libraries() {
     let folder = tempfile::tempdir().unwrap();
     let [units, detector, study] =
         ["units", "detector", "study"].map(|name| project(folder.path(), name));
-    publish(&units, "const PERCENT = 0.01;");
+    publish(&units, "export const PERCENT = 0.01;");
     succeeds(&detector, &["add", &url(&units)]);
     publish(&detector, "import \"units\" as u; fn efficiency() { 25 * u::PERCENT }");
-    publish(&units, "const PERCENT = 100;");
+    publish(&units, "export const PERCENT = 100;");
     succeeds(&study, &["add", &url(&detector)]);
     assert_eq!(succeeds(&study, &USE), "0.25");
 

@@ -53,7 +53,7 @@ fn it_completes_and_reads_on() {
     let mut terminal = Terminal::open(folder.path(), &[]);
     terminal.says("let luminosity = 21;", "");
     terminal.says("2 * lumino\t", "42");
-    terminal.says("linspa\t(0, 1, 3)", "0.5");
+    terminal.says("linspa\t0, 1, 3)", "0.5");
     terminal.says("fn cube(x) {\rx^3\r}", "");
     terminal.says("cube(ans[2] + 4)", "125");
     terminal.says("\x1b[200~let a = 6;\nlet b = 7;\na * b * 10\x1b[201~", "420");

@@ -163,6 +163,10 @@ impl Summit {
             self.axes.column_mut(j).scale_mut(length);
             return Ok(());
         }
+        if let Some(((back, _), (forth, _))) = back.zip(forth) {
+            // The top of a parabola lies midway between two points at one height.
+            self.fall(surface, j, (forth - back) / 2.0, &mut best)?;
+        }
         self.open[j] = back.is_none() || forth.is_none();
         self.walled[j] = back.is_some() != forth.is_some();
         if let (true, Some((end, side))) =

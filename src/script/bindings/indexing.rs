@@ -36,7 +36,11 @@ impl Argument for Index {
             return Ok(Self::Range(range));
         } else if let Ok(name) = value.as_immutable_string_ref() {
             let named = call.host.help().iter().any(|entry| entry.name() == *name);
-            let advice = if named { format!("\nCall it as `{}()`.", *name) } else { String::new() };
+            let advice = match name.as_str() {
+                "T" => "\nWrite `transpose()`.".into(),
+                name if named => format!("\nCall it as `{name}()`."),
+                _ => String::new(),
+            };
             invalid!("a vector or matrix has no property `{}`{advice}", *name);
         }
         let numbers = Value::convert(value.clone(), call)?.known()?;

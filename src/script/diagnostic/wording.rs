@@ -8,6 +8,9 @@ use crate::script::help::Entry;
 use crate::script::host::Host;
 use crate::script::sources::{Place, is_in_word};
 
+const BARE_POINT: &str =
+    "A number needs a digit on both sides of its point: `0.5`, `5.0`, `1.0e3`.";
+
 /// The fault on the first line, and any advice below it.
 pub fn explain(error: &EvalAltResult, place: Option<&Place>, host: &Host) -> String {
     use EvalAltResult::*;
@@ -78,12 +81,11 @@ fn kind(rhai_name: &str) -> String {
 
 fn suggestion(name: &str, known: &[String]) -> String {
     /// Names from NumPy, SciPy and R.
-    const FOREIGN: [(&str, &str); 12] = [
+    const FOREIGN: [(&str, &str); 11] = [
         ("ppf", "quantile"),
         ("rvs", "sample"),
         ("std", "sd"),
         ("log", "ln"),
-        ("T", "transpose"),
         ("arange", "vec"),
         ("array", "vec"),
         ("c", "vec"),
@@ -116,6 +118,7 @@ fn variable(name: &str, host: &Host) -> String {
         _ if known.iter().any(|other| other == name) => {
             "A `fn` sees only its arguments and `const`s, and a `let` lasts only to the end of its block.".into()
         }
+        _ if name.contains("::") => "A module shares a constant by `export const NAME = ..;`.".into(),
         "True" | "False" => format!("Write `{}`.", name.to_lowercase()),
         "None" | "null" => "Nothing is written `()`.".into(),
         "np" | "numpy" | "math" | "scipy" => "Functions need no prefix: write `exp(x)`.".into(),
@@ -169,7 +172,10 @@ fn property(text: &str, host: &Host) -> String {
     let quoted: Vec<&str> = text.split('\'').skip(1).step_by(2).collect();
     let [name, owner, ..] = quoted[..] else { return sentence(text) };
     let known: Vec<String> = host.help().iter().map(Entry::name).map(String::from).collect();
-    let advice = signatures(name, host).unwrap_or_else(|| suggestion(name, &known));
+    let advice = match name.trim_end_matches(|c: char| c.is_ascii_digit()) {
+        "e" | "E" if owner == "i64" => BARE_POINT.into(),
+        _ => signatures(name, host).unwrap_or_else(|| suggestion(name, &known)),
+    };
     let can = if text.starts_with("No writable") { " that can be set" } else { "" };
     format!("{} has no property `{name}`{can}\n{advice}", kind(owner)).trim_end().into()
 }
@@ -204,7 +210,7 @@ fn syntax(error: &ParseErrorType, before: &str, after: &str) -> String {
             "There is no `eval`; put the code in a file and `import` it."
         }
         _ if after.starts_with(',') && open_index => {
-            "Index a matrix as `m[i][j]`, or use `m.col(j)`."
+            "Index a matrix as `m[i][j]`, or use `m.column(j)`."
         }
         _ if after.starts_with(':') && open_index => "A slice is written `v[1..4]` or `v[1..]`.",
         _ if after.starts_with(':') && before.contains('{') && !before.contains("#{") => {
@@ -213,9 +219,7 @@ fn syntax(error: &ParseErrorType, before: &str, after: &str) -> String {
         _ if starts("def ") => "A function is written `fn name(x) { .. }`.",
         _ if after.starts_with('#') => "A comment starts with `//`, and a map with `#{`.",
         _ if after.starts_with('\'') => "Text goes in double quotes.",
-        _ if line.match_indices('.').any(bare_point) => {
-            "A number needs a digit on both sides of its point: `0.5`, `5.0`, `1.0e3`."
-        }
+        _ if line.match_indices('.').any(bare_point) => BARE_POINT,
         ParseErrorType::MissingToken(token, _) if token == ";" && before.trim().is_empty() => {
             "The statement before this line needs a `;` at its end."
         }
