@@ -11,6 +11,7 @@ pub mod math;
 pub mod model;
 pub mod monitor;
 pub mod plot;
+pub mod reference;
 pub mod script;
 pub mod store;
 

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod comparison;
+mod counting;
 mod distributions;
 mod draws;
 mod figures;
@@ -41,6 +42,7 @@ const TOPICS: &[(&str, fn(&mut Library))] = &[
     ("Models", models::define),
     ("Sampling", sampling::define),
     ("Draws", draws::define),
+    ("Reference analysis", counting::define),
     ("Figures", figures::define),
 ];
 
@@ -86,6 +88,8 @@ objects! {
     "ModelBuilder": models::Declarations,
     "Draws": crate::inference::Fit,
     "Column": crate::draws::Column,
+    "Search": crate::reference::counting::Search,
+    "Regions": crate::reference::counting::Regions,
     "Figure": figures::Canvas,
 }
 

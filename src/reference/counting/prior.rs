@@ -1,0 +1,142 @@
+//! The reference prior of the signal, π(s) ∝ √I(s) (Eqs. 9 and 10).
+//!
+//! The information I is close to one over the variance V of the count. The rest, ln(I V), is
+//! smooth in ln(1 + s / a c), and is interpolated in that variable.
+
+use std::array::from_fn;
+use std::sync::Arc;
+
+use pulp::{Arch, Simd, WithSimd};
+
+use super::background::Background;
+use crate::graph::Expr;
+use crate::graph::natives::{Pointwise, pointwise};
+use crate::reference::series::{Nodes, ORDER, Patchwork, Series};
+
+/// Beyond this signal ln(I V) follows its asymptote, the squared skewness of the count.
+const FARTHEST: f64 = 1e10;
+
+#[derive(Debug)]
+pub struct Prior {
+    background: Background,
+    excess: Patchwork,
+}
+
+impl Prior {
+    pub fn new(background: Background) -> Self {
+        let patches =
+            if background.is_known() { 0.0 } else { (FARTHEST / background.pole()).ln_1p() };
+        Self { background, excess: Patchwork::new(patches as usize + 1) }
+    }
+
+    /// The variable of interpolation at `s`, and the series that holds it.
+    fn patch(&self, s: f64) -> (f64, &Series) {
+        let (background, pole) = (&self.background, self.background.pole());
+        let x = (s / pole).ln_1p();
+        let series = self.excess.patch(x, |x| {
+            let s = x.map(|x| pole * x.exp_m1());
+            let information = Arch::new().dispatch(Information(background, s));
+            from_fn(|i| (information[i] * background.variance(s[i])).ln())
+        });
+        (x, series)
+    }
+
+    /// ln(I V).
+    pub fn excess(&self, s: f64) -> f64 {
+        if self.background.is_known() {
+            return 0.0;
+        }
+        let (x, series) = self.patch(s.min(FARTHEST));
+        let fading = (self.background.variance(FARTHEST) / self.background.variance(s)).min(1.0);
+        series.value(x) * fading.powi(3)
+    }
+
+    /// ln √I(s).
+    pub fn ln_density(&self, s: f64) -> f64 {
+        0.5 * (self.excess(s) - self.background.variance(s).ln())
+    }
+
+    fn slope(&self, s: f64) -> f64 {
+        let variance = self.background.variance(s);
+        if self.background.is_known() || s > FARTHEST {
+            return -0.5 * (3.0 * self.excess(s) + 1.0) / variance;
+        }
+        let (x, series) = self.patch(s);
+        0.5 * (series.slope(x) / (s + self.background.pole()) - 1.0 / variance)
+    }
+
+    /// [`Self::ln_density`] as a formula.
+    pub fn formula<'g>(self: &Arc<Self>, s: Expr<'g>) -> Expr<'g> {
+        pointwise(Formula { prior: self.clone(), is_slope: false }, &[s])
+    }
+}
+
+#[derive(Debug)]
+struct Formula {
+    prior: Arc<Prior>,
+    is_slope: bool,
+}
+
+impl Pointwise for Formula {
+    fn name(&self) -> &str {
+        "reference prior"
+    }
+
+    fn value(&self, args: &[f64]) -> f64 {
+        if self.is_slope { self.prior.slope(args[0]) } else { self.prior.ln_density(args[0]) }
+    }
+
+    fn partial<'g>(&self, _: usize, args: &[Expr<'g>], _: Expr<'g>) -> Option<Expr<'g>> {
+        let slope = Self { prior: self.prior.clone(), is_slope: true };
+        (!self.is_slope).then(|| pointwise(slope, args))
+    }
+
+    fn scale(&self, _: usize, args: &[f64]) -> f64 {
+        args[0] + self.prior.background.pole()
+    }
+}
+
+/// I(s) = Σ (pₙ₋₁ − pₙ)² / pₙ at several signals, one to a SIMD lane.
+///
+/// With hₙ = pₙ + c hₙ₋₁, Eq. 7 gives n pₙ = s pₙ₋₁ + a c hₙ₋₁. The recurrence forgets its start, so
+/// it begins far out in the lower tail with any value, and is normalised afterwards.
+struct Information<'a>(&'a Background, Nodes);
+
+impl WithSimd for Information<'_> {
+    type Output = Nodes;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> Nodes {
+        let Self(background, s) = self;
+        let (ac, c) = background.growth();
+        let start = |s: f64| {
+            let spread = 12.0 * background.variance(s).sqrt();
+            (s + background.mean - spread).max(s - 12.0 * s.sqrt()).max(0.0).floor()
+        };
+        let mut n = s.map(start);
+        let [mut p, mut h, mut total, mut sum] = [[1.0; ORDER]; 4];
+        loop {
+            // Eight steps cannot overflow, since each gains less than 1e11.
+            for _ in 0..8 {
+                for i in 0..ORDER {
+                    n[i] += 1.0;
+                    // The floor keeps a finished lane clear of 0/0 and of slow subnormal numbers.
+                    let next = (s[i] * p[i] + ac * h[i]) * (1.0 / n[i]) + 1e-140;
+                    sum[i] += (p[i] - next) * (p[i] - next) / next;
+                    total[i] += next;
+                    (p[i], h[i]) = (next, next + c * h[i]);
+                }
+            }
+            let mut finished = true;
+            for i in 0..ORDER {
+                let scale = 1.0 / total[i];
+                (p[i], h[i], sum[i], total[i]) = (p[i] * scale, h[i] * scale, sum[i] * scale, 1.0);
+                // What is left of the tail is about 1 / (1 − c) terms like this one.
+                finished &= (n[i] > s[i] + background.mean) & !(p[i] > 1e-16 * (1.0 - c));
+            }
+            if finished {
+                return sum;
+            }
+        }
+    }
+}
