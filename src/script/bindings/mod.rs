@@ -1,6 +1,7 @@
 //! The functions that scripts call: one thin file to a topic.
 
 mod arithmetic;
+mod best_fits;
 mod comparison;
 mod counting;
 mod distributions;
@@ -27,8 +28,10 @@ use super::numeric::{Mask, Matrix, Traced, Vector};
 use crate::Result;
 use crate::graph::Complex;
 
+type Define = fn(&mut Library);
+
 /// In the order of the reference.
-const TOPICS: &[(&str, fn(&mut Library))] = &[
+const TOPICS: &[(&str, Define)] = &[
     ("Language", language::define),
     ("Arithmetic", arithmetic::define),
     ("Comparisons and masks", comparison::define),
@@ -43,6 +46,7 @@ const TOPICS: &[(&str, fn(&mut Library))] = &[
     ("Sampling", sampling::define),
     ("Draws", draws::define),
     ("Reference analysis", counting::define),
+    ("Best fits", best_fits::define),
     ("Figures", figures::define),
 ];
 
@@ -90,6 +94,9 @@ objects! {
     "Column": crate::draws::Column,
     "Search": crate::reference::counting::Search,
     "Regions": crate::reference::counting::Regions,
+    "Loo": crate::inference::Loo,
+    "BestFit": crate::inference::optimize::BestFit,
+    "Profile": crate::inference::optimize::Profile,
     "Figure": figures::Canvas,
 }
 
