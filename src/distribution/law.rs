@@ -1,5 +1,6 @@
 //! What a distribution of one number must say about itself, and what follows from that.
 
+use std::any::Any;
 use std::fmt::Debug;
 
 use crate::graph::Expr;
@@ -86,7 +87,7 @@ pub enum Statistic {
 }
 
 /// A distribution of one number, given its arguments `p`. The formulas work element by element.
-pub trait Law: Debug + Send + Sync {
+pub trait Law: Any + Debug + Send + Sync {
     fn name(&self) -> &str;
 
     fn kind(&self) -> Kind;

@@ -110,7 +110,13 @@ impl Draws {
         Self::new(variables, columns.into_iter().map(Array::from).collect(), design, origin)
     }
 
-    fn new(variables: Vec<Variable>, columns: Vec<Array>, design: Design, origin: Origin) -> Self {
+    /// `columns` has one for each element of each variable.
+    pub fn new(
+        variables: Vec<Variable>,
+        columns: Vec<Array>,
+        design: Design,
+        origin: Origin,
+    ) -> Self {
         let len = columns.first().map_or(0, |column| column.len());
         Self(Arc::new(Inner {
             variables,

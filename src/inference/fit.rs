@@ -28,7 +28,7 @@ pub struct Fit {
 }
 
 /// The numbers that `work` appends for each of `0..count`, in order, computed on all threads.
-pub(super) fn gather<S>(
+pub(crate) fn gather<S>(
     count: usize,
     monitor: &Monitor,
     prepare: impl Fn(usize) -> Result<S> + Sync,

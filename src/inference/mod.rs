@@ -17,6 +17,7 @@ mod update;
 
 pub use compare::compare;
 pub use fit::Fit;
+pub(crate) use fit::gather;
 pub use loo::Loo;
 pub use nuts::MetricKind;
 pub use sample::{Method, SampleOptions, Stopped, sample};

@@ -3,17 +3,18 @@
 
 pub mod counting;
 mod density;
+mod information;
+pub mod jeffreys;
 mod law;
+pub mod lookalike;
+pub mod replication;
 mod roots;
 mod series;
 
 use crate::Result;
 use crate::distribution::{Distribution, families};
-use crate::error::unknown;
 
 /// The standard distribution of this name.
 fn family(name: &str, args: &[f64]) -> Result<Distribution> {
-    let law = families::all().into_iter().find(|law| law.name() == name);
-    let law = law.ok_or_else(|| unknown("distribution", name, []))?;
-    Distribution::new(law, args.iter().map(|&arg| arg.into()).collect())
+    families::named(name, args.iter().map(|&arg| arg.into()).collect())
 }

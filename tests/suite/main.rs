@@ -3,12 +3,15 @@
 mod best_fits;
 mod command_line;
 mod common;
+mod counting;
 mod dialect;
 mod evidence;
 mod expressions;
 mod files;
+mod lookalike;
 mod manual;
 mod models;
+mod reference_priors;
 mod samplers;
 mod values;
 mod workflow;

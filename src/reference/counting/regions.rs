@@ -47,7 +47,7 @@ struct Inner {
 }
 
 impl Regions {
-    pub const MOST: usize = 200;
+    pub const MOST: usize = 100;
 
     pub fn new(
         searches: Vec<Search>,

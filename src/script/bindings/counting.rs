@@ -130,7 +130,7 @@ fn single(lib: &mut Library) {
             options.allow(&["draws", "seed"])?;
             let seed = options.get("seed")?.map_or_else(|| host.run_seed(), Ok)?;
             let draws = options.get("draws")?.unwrap_or(20_000);
-            search.sample(draws, seed, host.monitor()).map(|draws| Fit { draws, model: None })
+            search.sample(draws, seed, host.monitor()).map(|draws| Fit::new(draws, None))
         },
     );
     lib.add(

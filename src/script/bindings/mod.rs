@@ -11,8 +11,10 @@ mod files;
 mod functions;
 mod indexing;
 mod language;
+mod lookalike;
 mod matrices;
 mod models;
+mod reference_priors;
 mod sampling;
 mod tables;
 mod vectors;
@@ -46,6 +48,8 @@ const TOPICS: &[(&str, Define)] = &[
     ("Sampling", sampling::define),
     ("Draws", draws::define),
     ("Reference analysis", counting::define),
+    ("Reference analysis", reference_priors::define),
+    ("Reference analysis", lookalike::define),
     ("Best fits", best_fits::define),
     ("Figures", figures::define),
 ];

@@ -31,7 +31,11 @@ pub fn define(lib: &mut Library) {
         "md.sample(options)",
         "Draws from the posterior. The options are `method`, `chains`, `draws`, `warmup`, `ess`, `seed` and `start`; `target_accept`, `max_depth` and `metric` for NUTS; `walkers` for the ensemble; `covariance` for Metropolis; and `live` for nested sampling.",
         &on_model("sample()"),
-        |host: Arc<Host>, model: Model, options: Options| sample(&host, &model, &read(&host, &options)?),
+        |host: Arc<Host>, model: Model, given: Options| {
+            let mut options = read(&host, &given)?;
+            let own = super::lookalike::own_draws(&host, &model, &given, &mut options)?;
+            own.map_or_else(|| sample(&host, &model, &options), Ok)
+        },
     );
     lib.add(
         "partial_draws()",
