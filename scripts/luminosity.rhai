@@ -12,7 +12,7 @@ print(table(#{ luminosity: luminosities, d: found.map(|x| x.d), q: q, z: z }));
 print("d grows in proportion to the luminosity. Only z is a number of sigmas.");
 
 let figures = [plot(luminosities, q, #{ label: "q = √(2d)" }).line(luminosities, z, #{ label: "z" })
-    .xlog().xlabel("luminosity × pb").ylabel("significance")];
+    .xlog().xlabel("luminosity in pb⁻¹").ylabel("significance")];
 
 // The prior closes in on the curve of look-alike models, and never on a point.
 for luminosity in [1, 100, 500] {

@@ -9,7 +9,7 @@ fn predict(m, m0, m0_3, m12, m12_3) {
     let a0 = m.param("a0", uniform(-1000, 1000));
     let tan_beta = m.param("tan_beta", uniform(2, 50));
     let stop = m.derive("stop", sqrt(0.4 * m0_3^2 + 3.5 * m12_3^2 + 0.05 * (a0 - 2 * m12_3)^2));
-    let coloured = susy::events(susy::gluino(m12_3)) + susy::events(susy::squark(m0, m12_3));
+    let coloured = susy::events(susy::gluino(m12_3)) + susy::events(susy::squark(m0, m12));
     m.derive("s", 60 * coloured + 2 * susy::events(stop));
     m.derive("anomaly", susy::anomaly(m0, m12, tan_beta));
 }
@@ -33,18 +33,19 @@ let second = split_gauginos.lookalike("s", signal);
 // The truth has split scalars.
 let truth = #{ m0: 250, m0_3: 1500, m12: 300, a0: 0, tan_beta: 10 };
 let later = susy::search(400, 0.56);
-let count = |p| later.loglike(4 * p.s);
-let everything = |p| count(p) + normal(p.anomaly, 8).logpdf(15) + normal(p.stop, 150).logpdf(1100);
+let recount = |p| later.loglike(4 * p.s);
+let everything = |p| recount.call(p) + normal(p.anomaly, 8).logpdf(15) + normal(p.stop, 150).logpdf(1100);
 
 let rs = linspace(0, 1, 6);
 let chances = plot().xlabel("r, from look-alike to flat").ylabel("P(split scalars)").ylim(0, 1);
-for data in [["the count", count], ["all data", everything]] {
-    let loglike = data[1];
+for data in [["the count", recount], ["all data", everything]] {
+    let term = data[1];
     let ranks = rank(#{
-        scalars: model(|m| m.loglike(loglike(m.include(first)))),
-        gauginos: model(|m| m.loglike(loglike(m.include(second)))),
+        scalars: model(|m| m.loglike(term.call(m.include(first)))),
+        gauginos: model(|m| m.loglike(term.call(m.include(second)))),
     }, #{ r: rs });
-    print(`With ${data[0]}:\n${ranks}\n`);
+    print(`With ${data[0]}:`);
+    print(ranks);
     let own = ranks.filter(ranks.name.map(|name| name == "scalars"));
     chances.line(own.r, own.probability, #{ label: data[0] });
 }

@@ -31,8 +31,8 @@ fn plane(luminosity) {
 
 // A map of the density of a model of `m0` and `m12`, with the true point.
 fn chart(md) {
-    let m0 = linspace(4, 996, 90);
-    let m12 = linspace(102, 498, 134);
+    let m0 = linspace(5, 995, 100);
+    let m12 = linspace(150, 330, 121);
     let density = matrix(m12.to_list().map(|y| m0.map(|x| exp(md.logp(#{ m0: x, m12: y })))));
     plot().heatmap(m0, m12, density / max(density.flatten())).points([60], [250], #{ color: "red" })
         .xlabel("m0 / GeV").ylabel("m½ / GeV")
