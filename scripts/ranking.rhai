@@ -4,12 +4,13 @@
 
 import "susy/stand_in" as susy;
 
-// What both models predict: the signal in 100 pb⁻¹, the stop mass and g − 2.
+// What both models predict: the signal in 100 pb⁻¹, two masses and g − 2.
 fn predict(m, m0, m0_3, m12, m12_3) {
     let a0 = m.param("a0", uniform(-1000, 1000));
     let tan_beta = m.param("tan_beta", uniform(2, 50));
     let stop = m.derive("stop", sqrt(0.4 * m0_3^2 + 3.5 * m12_3^2 + 0.05 * (a0 - 2 * m12_3)^2));
-    let coloured = susy::events(susy::gluino(m12_3)) + susy::events(susy::squark(m0, m12));
+    let squark = m.derive("squark", susy::squark(m0, m12));
+    let coloured = susy::events(susy::gluino(m12_3)) + susy::events(squark);
     m.derive("s", 60 * coloured + 2 * susy::events(stop));
     m.derive("anomaly", susy::anomaly(m0, m12, tan_beta));
 }
@@ -34,7 +35,8 @@ let second = split_gauginos.lookalike("s", signal);
 let truth = #{ m0: 250, m0_3: 1500, m12: 300, a0: 0, tan_beta: 10 };
 let later = susy::search(400, 0.56);
 let recount = |p| later.loglike(4 * p.s);
-let everything = |p| recount.call(p) + normal(p.anomaly, 8).logpdf(15) + normal(p.stop, 150).logpdf(1100);
+let everything = |p| recount.call(p)
+    + normal([p.anomaly, p.squark, p.stop], [8, 150, 200]).logpdf([15, 715, 1110]).sum();
 
 let rs = linspace(0, 1, 6);
 let chances = plot().xlabel("r, from look-alike to flat").ylabel("P(split scalars)").ylim(0, 1);

@@ -281,7 +281,7 @@ fn correlated_regions_match_a_direct_integral() {
         agree(
             &format!(
                 "let p = signal_strength([{a}, {b}], [3, 1], #{{ correlation: {rho} }}).posterior(#{{ prior: \"flat\" }});
-                 let z = linspace(-6, 6, 49); let w = normal(0, 1).pdf(z);
+                 let z = linspace(-5.5, 5.5, 49); let w = normal(0, 1).pdf(z);
                  let first = gamma(10.24, 1.28).quantile(normal(0, 1).cdf(z));
                  let second = z.to_list().map(|x| gamma(16, 0.8).quantile(normal(0, 1).cdf({rho} * x + sqrt(1 - ({rho})^2) * z)));
                  let direct = [0.2, 2, 5].map(|s| {{

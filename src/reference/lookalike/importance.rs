@@ -111,11 +111,12 @@ impl<'a> Extension<'a> {
         // which scales all the volumes beyond it.
         let mut above = vec![0.0; sites.len() + 1];
         (0..sites.len()).rev().for_each(|i| above[i] = above[i + 1] + sites[i].volume);
-        let (mut variance, mut moved, mut below) = (0.0, 0.0, 0.0);
-        for (i, before) in before.values().into_iter().enumerate() {
+        let (before, mut variance, mut moved, mut below) = (before.values(), 0.0, 0.0, 0.0);
+        let redundancy = self.prior.survey.redundancy(&before);
+        for (i, before) in before.into_iter().enumerate() {
             (moved, below) = (moved + after[i] - before, below + sites[i].volume);
-            let drift = r * moved * (sites[i].volume / f64::min(below, above[i])).min(0.01);
-            variance += (after[i] - before).powi(2) + drift * drift;
+            let shift = r * moved * (sites[i].volume / f64::min(below, above[i])).min(0.01);
+            variance += redundancy * (after[i] - before).powi(2) + shift * shift;
         }
         (after, Evidence { ln, error: f64::sqrt(variance) })
     }
@@ -140,8 +141,9 @@ pub fn sample(
     let before = survey.weights(*r).ln_weights;
     let ln_likelihoods = extension.ln_likelihoods(|i| before[i] > NEGLIGIBLE, monitor)?;
     let (mut weights, evidence) = extension.update(&ln_likelihoods, *r);
+    let redundancy = survey.redundancy(&survey.weights(*r).values());
     let needed = ess.map_or(FEWEST_EFFECTIVE, |ess| ess as f64);
-    if !is_silent(&ln_likelihoods, &before) && !(effective_size(&weights) >= needed) {
+    if !is_silent(&ln_likelihoods, &before) && !(effective_size(&weights) >= redundancy * needed) {
         return Ok(None);
     }
     let read = |evaluator: &mut model::Evaluator, point: &[f64], rows: &mut Vec<f64>| {
@@ -156,6 +158,7 @@ pub fn sample(
         seed: survey.settings.seed,
         calls: survey.calls,
         evidence: Some(evidence),
+        redundancy: Some(redundancy),
         faults: survey.doubts.clone(),
         notes: extension.prior.notes(),
         ..Origin::default()

@@ -84,6 +84,7 @@ struct Survey {
     lost: Lost,
     ln_covered: f64,
     reach: [f64; 2],
+    drift: f64,
     calls: u64,
     doubts: Vec<String>,
 }
@@ -108,6 +109,7 @@ impl Survey {
             calls: 0,
             doubts: Vec::new(),
             reach: [0.0; 2],
+            drift: 0.0,
         };
         explorer.split()?;
         task.advance(1);
@@ -123,12 +125,12 @@ impl Survey {
         let cells = explorer.refine(&atoms, r, ess as f64)?;
         if !(cells.ln_covered > LEAST_COVERED.ln()) {
             invalid!(
-                "the signal never reaches its posterior: {} {}\nWiden the box, or check the signal's units. A signal that rises in steps must have finer ones than the posterior.",
+                "the signal never reaches its posterior: {} {}.\nWiden the box, or check the signal's units. A signal that rises in steps must have finer ones than the posterior.",
                 cells.lost.describe(&space.name),
                 signal.bulk()?
             );
         }
-        let Explorer { mut sites, calls, mut doubts, reach, .. } = explorer;
+        let Explorer { mut sites, calls, mut doubts, reach, drift, .. } = explorer;
         doubts.dedup();
         let mut ln_densities = cells.ln_densities();
         for plateau in plateaus.chunk_by(|a, b| a.value == b.value) {
@@ -150,9 +152,15 @@ impl Survey {
             lost,
             ln_covered,
             reach,
+            drift,
             calls,
             doubts,
         })
+    }
+
+    /// How many draws with these weights are worth one independent draw.
+    fn redundancy(&self, weights: &[f64]) -> f64 {
+        1.0 + self.drift * effective_size(weights)
     }
 
     fn weights(&self, r: f64) -> Weights {

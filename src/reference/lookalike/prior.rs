@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::signal::percent;
 use super::{Lookalike, Survey};
 use crate::Result;
 use crate::distribution::{Distribution, Form, Kind, Law, Side, Statistic};
@@ -45,9 +46,8 @@ pub fn is_included(model: &Model) -> bool {
 impl Lookalike {
     pub fn model(&self) -> Result<Model> {
         let prior = self.clone();
-        let lost = self.survey.lost.describe(&self.survey.space.name);
-        let place =
-            format!("the look-alike prior with r = {}: {}", self.r, lost.trim_end_matches('.'));
+        let lost = percent(self.survey.lost.total());
+        let place = format!("the look-alike term (r = {}, {lost} lost)", self.r);
         Model::new(Arc::new(move |m: &Builder| {
             let space = &prior.survey.space;
             let (mut values, mut offset) = (IndexMap::new(), 0);

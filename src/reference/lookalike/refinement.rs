@@ -21,11 +21,15 @@ const SUSPECT: f64 = 3e-4;
 const SEARCHES: usize = 10;
 /// Enough to shrink a band to the resolution of floating-point numbers.
 const MOST_ROUNDS: usize = 60;
+/// No walk gets far along a band with under this share of the volume that it encloses. The first
+/// number is for one or two dimensions, where ellipsoids can follow a thinner one.
+const THIN: [f64; 2] = [1e-4, 3e-3];
 
 impl Explorer<'_> {
     /// `sites` must be sorted, and without the plateaus at `atoms`. Gives their cells.
     pub fn refine(&mut self, atoms: &[f64], r: f64, target: f64) -> Result<Cells> {
-        let window = self.live.max(target as usize / 4);
+        let usual = self.live.max(target as usize / 4);
+        let mut window = usual;
         let (mut failures, mut searched, mut rounds) = (0, f64::INFINITY, 0);
         loop {
             let (values, volumes): (Vec<f64>, Vec<f64>) =
@@ -47,13 +51,27 @@ impl Explorer<'_> {
             };
             let first = values.partition_point(|&s| s < values[rows.start]);
             let end = values.partition_point(|&s| s <= values[rows.end - 1]);
-            self.fill(first..end, atoms, 2 * window)?;
+            let [below, band, above] = [0..first, first..end, end..values.len()]
+                .map(|rows| volumes[rows].iter().sum::<f64>());
+            let is_thin = band < THIN[usize::from(self.space.dimension() > 2)] * below.min(above);
+            self.fill(first..end, atoms, 2 * window, is_thin)?;
+            if is_thin {
+                // Only the parents' spread along the level sets is left, so keep more of them.
+                self.drift += 0.5 / window as f64;
+                window = 3 * usual;
+            }
             rounds += 1;
         }
     }
 
     /// Adds `count` points, uniform in the band of signal that `rows` stand for.
-    fn fill(&mut self, rows: Range<usize>, atoms: &[f64], count: usize) -> Result<()> {
+    fn fill(
+        &mut self,
+        rows: Range<usize>,
+        atoms: &[f64],
+        count: usize,
+        is_thin: bool,
+    ) -> Result<()> {
         let low = self.sites[..rows.start].last().map_or(f64::MIN / 2.0, |site| site.value);
         let high = self.sites.get(rows.end).map_or(f64::MAX / 2.0, |site| site.value);
         let depth = |s: f64| if atoms.contains(&s) { -1.0 } else { (s - low).min(high - s) };
@@ -69,10 +87,16 @@ impl Explorer<'_> {
             |site: &Site| Point { position: site.position.clone(), value: depth(site.value) };
         let mut live: Vec<Point> = kept.map(parent).collect();
         let (parents, height) = (live.len(), space.height(depth));
-        let mut sampler = Sampler::new(&height, seed, self.monitor);
-        let contour = Contour { threshold: 0.0, log_volume: volume.ln() };
-        multiply(&mut sampler, contour, &mut live, &[], count)?;
-        self.calls += sampler.calls() + count as u64;
+        // In a thin band each instalment has a new sampler, which keeps to short walks and one outline.
+        let contour =
+            Contour { threshold: 0.0, log_volume: if is_thin { 0.0 } else { volume.ln() } };
+        while live.len() < parents + count {
+            let missing = parents + count - live.len();
+            let instalment = if is_thin { missing.min(live.len() / 3 + 8) } else { missing };
+            let mut sampler = Sampler::new(&height, seed + live.len() as u64, self.monitor);
+            multiply(&mut sampler, contour, &mut live, &[], instalment)?;
+            self.calls += sampler.calls() + instalment as u64;
+        }
 
         let plain = space.height(|s| s);
         let mut signal_at = plain.evaluator()?;

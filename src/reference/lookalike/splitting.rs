@@ -19,6 +19,10 @@ const NEGLIGIBLE: f64 = 1e-4;
 /// How far the signal may yet go, in spreads of the live points. It is some 250 e-folds of volume
 /// if the signal gains the same in each.
 const REACH: f64 = 30.0;
+/// The levels, about four e-folds of volume, over which gains are compared.
+const MEMORY: usize = 14;
+/// Beyond this many spreads there is no volume to speak of.
+const LIKELY_REACH: f64 = 5.0;
 /// Each side is followed for these e-folds of volume, at least and at most.
 const SHALLOWEST: f64 = 8.0;
 const DEEPEST: f64 = 600.0;
@@ -43,8 +47,10 @@ pub struct Explorer<'a> {
     pub sites: Vec<Site>,
     pub calls: u64,
     pub doubts: Vec<String>,
-    /// The signals beyond which there is surely no volume.
+    /// The signals beyond which there is no volume to speak of.
     pub reach: [f64; 2],
+    /// One over the effective number of ancestors of points that could not leave their parents.
+    pub drift: f64,
 }
 
 impl Explorer<'_> {
@@ -109,7 +115,7 @@ impl Explorer<'_> {
         let (space, monitor) = (self.space, self.monitor);
         let height = space.height(|s| sign * s);
         let mut sampler = Sampler::new(&height, self.next_seed(), monitor);
-        let (mut wanted, mut dead) = (self.live, Vec::new());
+        let (mut wanted, mut dead, mut gains) = (self.live, Vec::new(), Vec::new());
         let reach = loop {
             let count = wanted.saturating_sub(live.len());
             multiply(&mut sampler, contour, &mut live, &dead, count)?;
@@ -128,8 +134,14 @@ impl Explorer<'_> {
                 continue;
             }
             *range = [range[0].min(sign * top), range[1].max(sign * top)];
-            let reach = top + REACH * (top - contour.threshold);
-            let ahead = self.signal.between(sign * contour.threshold, sign * reach)?
+            let spread = top - contour.threshold;
+            let reach = top + LIKELY_REACH * spread;
+            gains.push(live[retiring - 1].value - contour.threshold);
+            // A signal that gains more and more may go any distance.
+            let is_soaring =
+                gains[gains.len() - 1] > 1.1 * gains[gains.len().saturating_sub(MEMORY)];
+            let furthest = if is_soaring { f64::INFINITY } else { top + REACH * spread };
+            let ahead = self.signal.between(sign * contour.threshold, sign * furthest)?
                 / self.signal.between(range[0], range[1])?.max(super::LEAST_COVERED);
             if ahead < NEGLIGIBLE && contour.log_volume < -SHALLOWEST {
                 break reach;
