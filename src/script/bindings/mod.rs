@@ -6,6 +6,7 @@ mod comparison;
 mod counting;
 mod distributions;
 mod draws;
+mod external;
 mod figures;
 mod files;
 mod functions;
@@ -14,6 +15,7 @@ mod language;
 mod lookalike;
 mod matrices;
 mod models;
+mod numerics;
 mod reference_priors;
 mod sampling;
 mod tables;
@@ -41,8 +43,10 @@ const TOPICS: &[(&str, Define)] = &[
     ("Vectors", vectors::define),
     ("Vectors", indexing::define),
     ("Matrices", matrices::define),
+    ("Numerics", numerics::define),
     ("Tables", tables::define),
     ("Files", files::define),
+    ("Outside codes", external::define),
     ("Distributions", distributions::define),
     ("Models", models::define),
     ("Sampling", sampling::define),
@@ -91,6 +95,8 @@ macro_rules! objects {
 
 objects! {
     "Table": crate::math::table::Table,
+    "Interpolant": crate::graph::numerics::Interpolant,
+    "External": crate::io::external::External,
     "Distribution": crate::distribution::Distribution,
     "Model": crate::model::Model,
     "ModelBuilder": models::Declarations,
