@@ -201,18 +201,20 @@ impl Density {
 
     /// The point with `mass` on the given side of it.
     pub fn quantile(&self, side: Side, mass: f64) -> f64 {
-        if !(mass > 0.0) {
+        if mass <= 0.0 || mass.is_nan() {
             return if mass == 0.0 { side.pick(0.0, f64::INFINITY) } else { f64::NAN };
         }
         let inner = if mass < 1e-3 { mass - self.outside(side) } else { mass };
         if inner <= 0.0 {
-            let excess = |s: f64| Ok(side.pick(1.0, -1.0) * (self.ln_tail(s, side) - mass.ln()));
+            let excess = |s: f64| {
+                Ok(side.pick(1.0, -1.0) * (self.ln_tail(s, side) - mass.ln()).max(f64::MIN))
+            };
             let end = self.end(side);
             let root = match side {
                 Side::Below => {
-                    roots::between(|y| excess(y.exp()), [-745.0, end.ln()], 1e-16).map(f64::exp)
+                    roots::between(|y| excess(y.exp()), [-745.0, end.ln()]).map(f64::exp)
                 }
-                Side::Above => roots::above(excess, end, self.scale(end), 1e-13),
+                Side::Above => roots::above(excess, end, self.scale(end)),
             };
             return root.unwrap_or(f64::NAN);
         }
@@ -242,7 +244,7 @@ impl Density {
         let heights = places.iter().map(|&s| self.ln_pdf(s)).enumerate();
         let best = heights.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(index, _)| index);
         let around = [places[best.saturating_sub(1)], places[(best + 1).min(places.len() - 1)]];
-        roots::between(|s| Ok(-self.slope(s)), around, 1e-13).unwrap_or(f64::NAN)
+        roots::between(|s| Ok(-self.slope(s)), around).unwrap_or(f64::NAN)
     }
 }
 

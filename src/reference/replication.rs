@@ -64,7 +64,7 @@ pub fn reference_prior(
     settings: Settings,
     monitor: &Monitor,
 ) -> Result<Table> {
-    if !(settings.precision >= 1e-4) {
+    if !(1e-4..).contains(&settings.precision) {
         invalid!(
             "`precision` must be at least 1e-4, but it is {}",
             text::plain(settings.precision)

@@ -13,6 +13,7 @@ use crate::math::special::{deviance, ln_normal_cdf};
 use crate::monitor::Monitor;
 use crate::reference::roots;
 
+/// Of ln CLs, and of the slope of the profile in standard errors.
 const TOLERANCE: f64 = 1e-9;
 
 /// One region's data.
@@ -71,9 +72,9 @@ impl Data<'_> {
             let slope = |(bin, mu): (&Bin, f64)| {
                 bin.signal * (1.0 - bin.observed / (strength * bin.signal + mu).max(1e-100))
             };
-            Ok(slopes.map(slope).sum())
+            Ok(roots::snapped(scale * slopes.map(slope).sum::<f64>(), TOLERANCE))
         };
-        roots::above(slope, 0.0, scale, TOLERANCE)
+        roots::above(slope, 0.0, scale)
     }
 
     /// The data that the background alone, as fitted to these, would give on average.
@@ -112,9 +113,9 @@ impl Regions {
                 true => q.sqrt(),
                 false => (q + expected) / (2.0 * expected.sqrt()),
             };
-            Ok((-level).ln_1p() - ln_cls(tension, expected.sqrt() - tension))
+            Ok(exclusion(level, tension, expected.sqrt() - tension))
         };
-        roots::above(excess, best, scale, TOLERANCE)
+        roots::above(excess, best, scale)
     }
 
     /// The bands of the CLs limit, about the backgrounds that fit the data with no signal.
@@ -125,14 +126,15 @@ impl Regions {
             let excess = |strength: f64| {
                 let (reach, z) =
                     ((2.0 * asimov.profile(strength)?.cost).sqrt(), Expected::SIGMAS[band]);
-                Ok((-level).ln_1p() - ln_cls(reach - z, z))
+                Ok(exclusion(level, reach - z, z))
             };
-            roots::above(excess, 0.0, self.resolution(), TOLERANCE)
+            roots::above(excess, 0.0, self.resolution())
         })
     }
 }
 
-/// For data `deficit` standard deviations under the signal, and `excess` over the background.
-fn ln_cls(deficit: f64, excess: f64) -> f64 {
-    ln_normal_cdf(-deficit) - ln_normal_cdf(excess)
+/// ln((1 − `level`) / CLs), for data `deficit` standard deviations under the signal and `excess`
+/// over the background.
+fn exclusion(level: f64, deficit: f64, excess: f64) -> f64 {
+    roots::snapped((-level).ln_1p() - ln_normal_cdf(-deficit) + ln_normal_cdf(excess), TOLERANCE)
 }

@@ -55,7 +55,7 @@ impl Count {
     pub fn ln_likelihood(&self, s: f64) -> f64 {
         match s {
             f64::INFINITY => f64::NEG_INFINITY,
-            _ if !(s >= 0.0) => f64::NAN,
+            _ if s < 0.0 || s.is_nan() => f64::NAN,
             _ if self.background.is_known() => ln_poisson(self.observed, s + self.background.mean),
             _ if self.is_none(s) => self.background.ln_chance(self.observed),
             _ => {
@@ -71,7 +71,7 @@ impl Count {
         let (n, (ac, c)) = (self.observed, self.background.growth());
         match s {
             _ if n <= 0.0 || s == f64::INFINITY => 0.0,
-            _ if !(s >= 0.0) => f64::NAN,
+            _ if s < 0.0 || s.is_nan() => f64::NAN,
             _ if self.background.is_known() => n / (s + self.background.mean),
             _ if self.is_none(s) => n / (ac + (n - 1.0) * c),
             _ => {

@@ -214,10 +214,11 @@ impl Search {
 
 /// In a model, a negative signal rejects the point.
 fn require_signal(s: &Value) -> Result<()> {
-    let wording = || match s.known().ok().and_then(|s| s.iter().copied().find(|s| !(*s >= 0.0))) {
-        Some(s) => format!("a signal must be zero or more, but it is {}", text::plain(s)),
-        None => "a signal must be zero or more".into(),
-    };
+    let wording =
+        || match s.known().ok().and_then(|s| s.iter().copied().find(|s| *s < 0.0 || s.is_nan())) {
+            Some(s) => format!("a signal must be zero or more, but it is {}", text::plain(s)),
+            None => "a signal must be zero or more".into(),
+        };
     Value::compute(&[s], |_, s| s[0].greater_equal(0.0).all())?.require(wording)
 }
 

@@ -67,7 +67,7 @@ pub fn profile(loadings: &DMatrix<f64>, misfit: impl Fn(usize, f64) -> f64) -> P
         best.curvature = DMatrix::identity(free, free) + loadings.tr_mul(&scaled);
         let Some(factor) = best.curvature.clone().cholesky() else { break };
         let step = factor.solve(&gradient);
-        if !(step.dot(&gradient) > 1e-13) {
+        if step.dot(&gradient) < 1e-13 {
             break;
         }
         let mut tries = (0..40).map(|halvings| &best.u - &step * 0.5f64.powi(halvings));

@@ -127,14 +127,14 @@ impl WithSimd for Information<'_> {
                     (p[i], h[i]) = (next, next + c * h[i]);
                 }
             }
-            let mut finished = true;
+            let mut goes_on = false;
             for i in 0..ORDER {
                 let scale = 1.0 / total[i];
                 (p[i], h[i], sum[i], total[i]) = (p[i] * scale, h[i] * scale, sum[i] * scale, 1.0);
                 // What is left of the tail is about 1 / (1 − c) terms like this one.
-                finished &= (n[i] > s[i] + background.mean) & !(p[i] > 1e-16 * (1.0 - c));
+                goes_on |= (n[i] <= s[i] + background.mean) | (p[i] > 1e-16 * (1.0 - c));
             }
-            if finished {
+            if !goes_on {
                 return sum;
             }
         }

@@ -183,11 +183,14 @@ impl Regions {
         let width = self.resolution();
         let falls = |x: f64| {
             monitor.check()?;
-            Ok(copy.ln_likelihood(x).0 - copy.ln_likelihood(x + 0.1 * width).0)
+            Ok(roots::snapped(
+                copy.ln_likelihood(x).0 - copy.ln_likelihood(x + 0.1 * width).0,
+                1e-3,
+            ))
         };
-        let centre = roots::above(falls, 0.0, width, 0.01)?;
+        let centre = roots::above(falls, 0.0, width)?;
         let effective = copy.ln_likelihood(centre).1;
-        if !(effective > 0.02 * *draws as f64) {
+        if effective < 0.02 * *draws as f64 {
             invalid!(
                 "the correlated backgrounds are too far from normal to integrate: {draws} draws count as {effective:.0}\nUse `method: \"cls\"`, or write the regions as a model and sample it."
             );

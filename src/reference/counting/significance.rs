@@ -121,9 +121,9 @@ impl MeanDivergence<'_> {
         let floor = s.map(|s| 1e-12 * (s / (n + 1.0)).min(1.0 / rate));
         let [mut total, mut sum, mut weight, mut divergence] = [[0.0; ORDER]; 4];
         for (direction, mut k) in [(1.0, 0.0), (-1.0, 1.0)] {
-            let mut finished = false;
-            while !finished {
-                finished = true;
+            let mut goes_on = true;
+            while goes_on {
+                goes_on = false;
                 for i in 0..ORDER {
                     let y = direction * k * step[i];
                     let (rise, mu) = (exp_m1::<FMA>(y), peak[i] * exp::<FMA>(y));
@@ -132,7 +132,7 @@ impl MeanDivergence<'_> {
                     divergence[i] = (mu + s[i]) * ln_1p::<FMA>(s[i] / mu) - s[i];
                     total[i] += weight[i];
                     sum[i] += weight[i] * divergence[i];
-                    finished &= !(weight[i] > 1e-13) | (direction < 0.0) & (mu < floor[i]);
+                    goes_on |= (weight[i] > 1e-13) & ((direction > 0.0) | (mu > floor[i]));
                 }
                 k += 1.0;
             }

@@ -198,7 +198,7 @@ impl Weights {
     }
 }
 
-/// 1 / Σw², for weights that sum to one.
+/// 1 / Σw², for weights that sum to one. It is zero if there was no mass to share.
 pub fn effective_size(weights: &[f64]) -> f64 {
-    1.0 / weights.iter().map(|w| w * w).sum::<f64>()
+    weights.iter().map(|w| w * w).sum::<f64>().recip().max(0.0)
 }

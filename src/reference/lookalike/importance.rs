@@ -143,7 +143,7 @@ pub fn sample(
     let (mut weights, evidence) = extension.update(&ln_likelihoods, *r);
     let redundancy = survey.redundancy(&survey.weights(*r).values());
     let needed = ess.map_or(FEWEST_EFFECTIVE, |ess| ess as f64);
-    if !is_silent(&ln_likelihoods, &before) && !(effective_size(&weights) >= redundancy * needed) {
+    if !is_silent(&ln_likelihoods, &before) && effective_size(&weights) < redundancy * needed {
         return Ok(None);
     }
     let read = |evaluator: &mut model::Evaluator, point: &[f64], rows: &mut Vec<f64>| {

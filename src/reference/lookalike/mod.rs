@@ -123,7 +123,7 @@ impl Survey {
             sites.extract_if(.., |site| atoms.contains(&site.value)).collect();
 
         let cells = explorer.refine(&atoms, r, ess as f64)?;
-        if !(cells.ln_covered > LEAST_COVERED.ln()) {
+        if cells.ln_covered <= LEAST_COVERED.ln() {
             invalid!(
                 "the signal never reaches its posterior: {} {}.\nWiden the box, or check the signal's units. A signal that rises in steps must have finer ones than the posterior.",
                 cells.lost.describe(&space.name),

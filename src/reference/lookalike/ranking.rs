@@ -101,7 +101,7 @@ fn evidences(
     let ln_likelihoods = extension.ln_likelihoods(|_| true, monitor)?;
     let at = |&r: &f64| {
         let (weights, evidence) = extension.update(&ln_likelihoods, r);
-        let effective = effective_size(&weights).max(0.0);
+        let effective = effective_size(&weights);
         if effective < FEWEST_EFFECTIVE {
             invalid!(
                 "the data leave `{name}` only {effective:.0} effective draws at r = {r}, too few for its evidence\nRaise `ess` in `lookalike`, or sample each model with `method: \"nested\"` and use `compare`."

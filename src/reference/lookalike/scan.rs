@@ -78,7 +78,7 @@ pub fn from_table(
 
     // Judged at r = 0, since every other member of the family rests on the same areas.
     let mut weights = Weights::new(&ln_densities, &volumes, 0.0).values();
-    let (covered, effective) = (cells.ln_covered.exp(), effective_size(&weights).max(0.0));
+    let (covered, effective) = (cells.ln_covered.exp(), effective_size(&weights));
     let lost = cells.lost.describe(name);
     let reach = format!(
         "{len} rows cover {} of the posterior, with {effective:.0} effective rows",
