@@ -195,7 +195,7 @@ fn a_narrow_posterior_is_resolved() {
 fn gaps_are_lost_and_steep_slopes_and_steps_are_not() {
     let on = |f: &str, rest: &str| {
         numbers(&format!(
-            "let prior = {}.lookalike(\"s\", normal(50, 10)); let fit = prior.sample(); {rest}",
+            "let prior = {}.lookalike(\"s\", normal(50, 10), #{{ live: 2000, ess: 5000 }}); let fit = prior.sample(); {rest}",
             plane(f)
         ))
     };

@@ -20,7 +20,7 @@ fn reference_priors_match_their_limits_and_their_finite_forms() {
     for (case, model) in
         data("counting.json")["reference_prior"].as_array().unwrap().iter().zip(models)
     {
-        for (key, options) in [("limit", ""), ("k20", "k: 20")] {
+        for (key, options) in [("limit", ""), ("k20", "k: 20, precision: 0.003")] {
             let (thetas, at) = (&case["theta"], &case["theta0"]);
             let table = format!("{model}.reference_prior({thetas}, #{{ at: {at}, {options} }})");
             assert_near(number(&format!("max(abs({table}.prior / {} - 1))", case[key])), 0.0, 0.01);

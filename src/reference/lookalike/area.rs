@@ -8,9 +8,8 @@ use crate::graph::natives::{Pointwise, pointwise};
 
 /// A knot averages up to this many points on each side, which leaves a scatter of 2%.
 const WIDEST: usize = 1000;
-/// It stops where the volume left to an end of the range has changed by this factor, since A may
-/// change about as much.
-const SPAN: f64 = 1.4;
+/// It stops where ln A differs by this much between its halves, beyond their scatter.
+const TILT: f64 = 0.15;
 
 /// ln A per unit of the cube, linear between knots and level beyond them.
 #[derive(Debug)]
@@ -42,13 +41,21 @@ impl Area {
         let below: Vec<f64> = cells.iter().scan(0.0, running).collect();
         let mut above: Vec<f64> = cells.iter().rev().scan(0.0, running).collect();
         above.reverse();
+        // The mean of A over some cells, from whichever sum does not cancel.
+        let mean = |first: usize, last: usize| {
+            let volume = match below[last] < above[first] {
+                true => below[last] - below[first] + cells[first].volume,
+                false => above[first] - above[last] + cells[last].volume,
+            };
+            volume / (cells[last].high - cells[first].low)
+        };
         let mut centre = 0;
         while centre < cells.len() {
             let allows = |&half: &usize| {
                 let (first, last) = (centre - half, centre + half);
                 let points = cells[last].rows.end - cells[first].rows.start;
-                let change = (below[last] / below[first]).max(above[first] / above[last]);
-                points <= 2 * WIDEST && (points <= WIDEST / 10 || change <= SPAN * SPAN)
+                let tilt = (mean(first, centre - 1) / mean(centre + 1, last)).ln().abs();
+                points <= 2 * WIDEST && tilt <= TILT + 8.0 / (points as f64).sqrt()
             };
             let half = (1..=centre.min(cells.len() - 1 - centre)).take_while(allows).count();
             let window = &cells[centre - half..=centre + half];
