@@ -59,27 +59,46 @@ pub fn ode(
     };
     let example = |args: &[Array]| [&args[0][..], &args[1][..]].concat();
     Problem { f, shapes: &[Shape::Scalar, state], args: &[&start, y0, times], monitor }.solve(
-        Ode(options),
+        Ode { options, sensitivities: Vec::new() },
         example,
         shape,
     )
 }
 
-struct Ode(OdeOptions);
+struct Ode {
+    options: OdeOptions,
+    /// The input that each block of sensitivities is for, counting through the state and then the
+    /// captured values.
+    sensitivities: Vec<usize>,
+}
+
+impl Ode {
+    /// A sensitivity far below |y| / |p| changes nothing, and holding it to its own size while it
+    /// grows from zero or is only rounding would take very many steps.
+    fn floors(&self, initial: &[f64], captured: &[f64]) -> Vec<(usize, f64)> {
+        let len = initial.len() / (1 + self.sensitivities.len());
+        let inputs = [&initial[..len], captured].concat();
+        let share = |&j: &usize| if inputs[j].is_normal() { 1e-5 / inputs[j].abs() } else { 0.0 };
+        let shares = [0.0].into_iter().chain(self.sensitivities.iter().map(share));
+        shares.flat_map(|share| (0..len).map(move |i| (i, share))).collect()
+    }
+}
 
 impl Solver for Ode {
     const NAME: &str = "ode";
     const INTEGRATES: bool = true;
 
     fn solve(&self, f: &mut Runner, args: &[View], out: &mut [f64]) -> Result<()> {
-        let landmarks = f.landmarks(&self.0.points);
+        let landmarks = f.landmarks(&self.options.points);
+        let floors = self.floors(args[1].data, f.captured);
         let derivative = |t, y: &[f64], slope: &mut [f64]| f.call(t, y, slope);
         math::ode::solve(
             derivative,
             (args[0].data[0], args[1].data),
             args[2].data,
             &landmarks,
-            self.0.settings,
+            floors,
+            self.options.settings,
             out,
         )
     }
@@ -116,7 +135,9 @@ impl Solver for Ode {
                 (0..len * (blocks - 1)).map(|i| f64::from(free.get(i / len) == Some(&(i % len))));
             let initial = graph.vector(&[y0, graph.constant(seeds.collect())]);
             let shape = Shape::Vector(value.shape().size() * blocks);
-            let solver = node.sibling(Self(node.solver.0.clone()), derived);
+            let sensitivities = free.iter().copied().chain(len..len + parameters).collect();
+            let solver =
+                node.sibling(Self { options: node.solver.options.clone(), sensitivities }, derived);
             let pulled = pull(
                 graph,
                 graph.native(solver, &[start, initial, times, captured], shape),

@@ -50,7 +50,10 @@ impl Solver for Rows {
         let mut rows = out.chunks_mut(f.width()).enumerate();
         rows.try_for_each(|(i, out)| match firsts[i] {
             // An integrand vanishes at an infinite limit, whatever its formula gives.
-            first if first.is_infinite() => Ok(out.fill(0.0)),
+            first if first.is_infinite() => {
+                out.fill(0.0);
+                Ok(())
+            }
             first => f.call(first, &others[i * len..][..len], out),
         })
     }

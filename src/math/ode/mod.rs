@@ -55,6 +55,7 @@ struct Trial {
 struct Solver<F> {
     f: F,
     settings: Settings,
+    floors: Vec<(usize, f64)>,
     state: State,
     trial: Trial,
     explicit: Explicit,
@@ -69,11 +70,15 @@ struct Solver<F> {
 
 /// Fills a row of `out` for each of `times`, which lead away from `start` in order. No step
 /// crosses any of `landmarks`, where `f` may jump.
+///
+/// `floors` is empty, or gives each component another and a share: its size is taken to be at
+/// least that share of the other's.
 pub fn solve(
     f: impl Derivative,
     (start, y0): (f64, &[f64]),
     times: &[f64],
     landmarks: &[f64],
+    floors: Vec<(usize, f64)>,
     settings: Settings,
     out: &mut [f64],
 ) -> Result<()> {
@@ -101,6 +106,7 @@ pub fn solve(
     let mut solver = Solver {
         f,
         settings,
+        floors,
         state: State {
             start,
             elapsed: 0.0,
@@ -216,7 +222,9 @@ impl<F: Derivative> Solver<F> {
             if !(new + error).is_finite() {
                 return f64::INFINITY;
             }
-            let allowed = self.settings.tolerance * new.abs().max(self.state.y[i].abs());
+            let floor =
+                self.floors.get(i).map_or(0.0, |&(other, share)| share * self.state.y[other].abs());
+            let allowed = self.settings.tolerance * new.abs().max(self.state.y[i].abs()).max(floor);
             worst = worst.max(error / (allowed + excused(i) + 1e-300));
         }
         worst
