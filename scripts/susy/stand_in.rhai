@@ -8,7 +8,7 @@ fn squark(m0, m12) { sqrt(m0^2 + 5 * m12^2) }
 // Selected events per pb⁻¹ from producing a particle of this mass.
 fn events(mass) { (mass / 620)^-6 }
 
-// The two-parameter model. It gives 1.55 events per pb⁻¹ at m0 = 60 and m12 = 250, as in the paper.
+// The two-parameter model. At m0 = 60 and m12 = 250 it gives 1.57 events per pb⁻¹, near the paper.
 fn rate(m0, m12) { 0.52 * (events(gluino(m12)) + events(squark(m0, m12))) }
 
 // The excess in the muon's g − 2, in units of 1e-10. Light sleptons raise it.
