@@ -12,9 +12,13 @@ mod files;
 mod interpolation;
 mod lookalike;
 mod manual;
+mod messages;
 mod models;
 mod numerics;
 mod physics;
+mod projects;
+#[cfg(unix)]
+mod prompt;
 mod reference_priors;
 mod samplers;
 mod values;
