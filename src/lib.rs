@@ -12,6 +12,7 @@ pub mod model;
 pub mod monitor;
 pub mod plot;
 pub mod project;
+pub mod reference;
 pub mod script;
 pub mod store;
 

@@ -3,12 +3,14 @@
 mod best_fits;
 mod command_line;
 mod common;
+mod counting;
 mod dialect;
 mod evidence;
 mod expressions;
 mod external;
 mod files;
 mod interpolation;
+mod lookalike;
 mod manual;
 mod messages;
 mod models;
@@ -17,6 +19,7 @@ mod physics;
 mod projects;
 #[cfg(unix)]
 mod prompt;
+mod reference_priors;
 mod samplers;
 mod values;
 mod workflow;

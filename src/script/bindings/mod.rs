@@ -3,6 +3,7 @@
 mod arithmetic;
 mod best_fits;
 mod comparison;
+mod counting;
 mod distributions;
 mod draws;
 mod external;
@@ -11,9 +12,11 @@ mod files;
 mod functions;
 mod indexing;
 mod language;
+mod lookalike;
 mod matrices;
 mod models;
 mod numerics;
+mod reference_priors;
 mod sampling;
 mod tables;
 mod vectors;
@@ -52,6 +55,9 @@ const TOPICS: &[(&str, Define)] = &[
     ("Models", models::define),
     ("Sampling", sampling::define),
     ("Draws", draws::define),
+    ("Reference analysis", counting::define),
+    ("Reference analysis", reference_priors::define),
+    ("Reference analysis", lookalike::define),
     ("Best fits", best_fits::define),
     ("Figures", figures::define),
 ];
@@ -100,6 +106,8 @@ objects! {
     "ModelBuilder": models::Declarations,
     "Draws": crate::inference::Fit,
     "Column": crate::draws::Column,
+    "Search": crate::reference::counting::Search,
+    "Regions": crate::reference::counting::Regions,
     "Loo": crate::inference::Loo,
     "BestFit": crate::inference::optimize::BestFit,
     "Profile": crate::inference::optimize::Profile,
