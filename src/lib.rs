@@ -1,6 +1,7 @@
 //! Bayesian analysis in short scripts.
 #![deny(unsafe_code)]
 
+pub mod density;
 pub mod distribution;
 pub mod draws;
 pub mod error;

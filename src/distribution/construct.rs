@@ -72,7 +72,8 @@ impl Distribution {
         })
     }
 
-    fn joint(joint: impl Joint + 'static, event: Shape, args: Vec<Value>) -> Result<Self> {
+    /// A law of one vector or matrix, of shape `event`.
+    pub fn joint(joint: impl Joint + 'static, event: Shape, args: Vec<Value>) -> Result<Self> {
         if event.size() == 0 {
             invalid!("{} needs at least one element", joint.name());
         }
@@ -173,7 +174,11 @@ impl Distribution {
                 Form::Joint(..) => invalid!("make the mixture first, and then call `iid` on it"),
             }
         }
-        if joints.is_empty() {
+        if laws.iter().any(|(law, _)| {
+            law.kind() == Kind::Circular && (law.period() / laws[0].0.period() - 1.0).abs() > 1e-12
+        }) {
+            invalid!("a mixture cannot join angles of different periods");
+        } else if joints.is_empty() {
             let made = Self::new(Arc::new(Mixture(laws)), args)?;
             return Ok(Self { shape: made.shape.broadcast(shape)?, ..made });
         }

@@ -1,7 +1,5 @@
 //! The mass of any law between two points.
 
-use std::f64::consts::TAU;
-
 use super::law::{Kind, Law, Side, choose, is_infinite};
 use crate::graph::Expr;
 
@@ -14,10 +12,10 @@ impl dyn Law {
             Kind::Continuous => self.ln_tail_difference(p, low, high),
             Kind::Discrete => self.ln_tail_difference(p, low - 1.0, high),
             Kind::Circular => {
-                let [seam, top] = self.support(p);
-                let shift = TAU * ((low - seam) / TAU).floor();
+                let ([seam, top], turn) = (self.support(p), self.period());
+                let shift = turn * ((low - seam) / turn).floor();
                 let (low, high) = (low - shift, high - shift);
-                let past_seam = self.ln_mass(p, high - TAU, Side::Below);
+                let past_seam = self.ln_mass(p, high - turn, Side::Below);
                 self.ln_tail_difference(p, low, high.min(top)).ln_add_exp(past_seam)
             }
         }

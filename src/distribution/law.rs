@@ -1,5 +1,6 @@
 //! What a distribution of one number must say about itself, and what follows from that.
 
+use std::any::Any;
 use std::fmt::Debug;
 
 use crate::graph::Expr;
@@ -86,7 +87,7 @@ pub enum Statistic {
 }
 
 /// A distribution of one number, given its arguments `p`. The formulas work element by element.
-pub trait Law: Debug + Send + Sync {
+pub trait Law: Any + Debug + Send + Sync {
     fn name(&self) -> &str;
 
     fn kind(&self) -> Kind;
@@ -94,6 +95,16 @@ pub trait Law: Debug + Send + Sync {
     /// How it is written in a script, given how its arguments are.
     fn written(&self, args: &[String]) -> String {
         format!("{}({})", self.name(), args.join(", "))
+    }
+
+    /// What it says when printed on its own, if more than how it is written.
+    fn account(&self) -> Option<String> {
+        None
+    }
+
+    /// The length of one turn, for a circular law.
+    fn period(&self) -> f64 {
+        std::f64::consts::TAU
     }
 
     /// The name and domain of each argument that is to be checked.

@@ -71,6 +71,10 @@ impl Law for Mixture<dyn Law> {
         self.0[0].0.kind()
     }
 
+    fn period(&self) -> f64 {
+        self.0[0].0.period()
+    }
+
     fn written(&self, args: &[String]) -> String {
         self.write(args, |part, own| part.written(own))
     }
@@ -134,7 +138,7 @@ impl Law for Mixture<dyn Law> {
         let x = Fixed::new(&**part, own).draw(rng);
         let low = self.support(&numbers(p))[0].value();
         Some(if part.kind() == Kind::Circular {
-            low + (x - low).rem_euclid(std::f64::consts::TAU)
+            low + (x - low).rem_euclid(part.period())
         } else {
             x
         })

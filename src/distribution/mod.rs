@@ -344,15 +344,17 @@ impl fmt::Display for Distribution {
             _ => arg.number().map_or_else(|_| arg.to_string(), text::plain),
         };
         let args: Vec<String> = self.args.iter().map(written).collect();
-        let (text, single) = match &self.form {
-            Form::Elements(law) => {
-                (law.written(&args), Value::common_shape(&self.with(&[])).unwrap_or(self.shape))
-            }
-            Form::Joint(joint, event) => (joint.written(&args), *event),
+        let (text, account, single) = match &self.form {
+            Form::Elements(law) => (
+                law.written(&args),
+                law.account(),
+                Value::common_shape(&self.with(&[])).unwrap_or(self.shape),
+            ),
+            Form::Joint(joint, event) => (joint.written(&args), joint.account(), *event),
         };
         match self.shape.items() {
             Some((count, _)) if single != self.shape => write!(f, "{text}.iid({count})"),
-            _ => f.write_str(&text),
+            _ => f.write_str(&account.unwrap_or(text)),
         }
     }
 }

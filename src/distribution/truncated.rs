@@ -1,6 +1,5 @@
 //! A law restricted to an interval and renormalised.
 
-use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use super::law::{Kind, Law, Side, from_smaller};
@@ -47,8 +46,8 @@ impl Law for Truncated {
             if self.kind == Kind::Discrete { low.less_equal(high) } else { low.less(high) };
         let holds = ordered & self.ln_total(p).greater(f64::NEG_INFINITY);
         if self.inner.kind() == Kind::Circular {
-            let one_turn = (high - low).less_equal(TAU * (1.0 + 1e-12));
-            return Some((holds & one_turn, "lo < hi, at most one turn (2π) apart"));
+            let one_turn = (high - low).less_equal(self.inner.period() * (1.0 + 1e-12));
+            return Some((holds & one_turn, "lo < hi, at most one turn apart"));
         }
         Some((holds, "lo < hi, with some probability between them"))
     }

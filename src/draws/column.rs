@@ -17,8 +17,10 @@ pub struct Column {
     shape: Shape,
     /// The draws of each element.
     elements: Vec<Array>,
-    /// For each element, the bounds that are one point. Empty if it is not periodic.
-    seams: Vec<(f64, f64)>,
+    /// The support of each element. Empty if it is unknown.
+    bounds: Vec<(f64, f64)>,
+    /// Whether the two bounds are one point.
+    periodic: bool,
     /// Shared by all columns of one run, and only by them.
     design: Arc<Design>,
 }
@@ -33,12 +35,12 @@ impl Column {
     ) -> Self {
         let (range, shape) =
             element.map_or((0..columns.len(), variable.shape), |i| (i..i + 1, Shape::Scalar));
-        let seams =
-            variable.bounds.get(range.clone()).filter(|_| variable.periodic).unwrap_or_default();
+        let bounds = variable.bounds.get(range.clone()).unwrap_or_default().to_vec();
         Self {
             shape,
             elements: columns[range].to_vec(),
-            seams: seams.to_vec(),
+            bounds,
+            periodic: variable.periodic,
             design: draws.0.design.clone(),
         }
     }
@@ -48,7 +50,8 @@ impl Column {
         Self {
             shape: Shape::Scalar,
             elements: vec![values],
-            seams: Vec::new(),
+            bounds: Vec::new(),
+            periodic: false,
             design: draws.0.design.clone(),
         }
     }
@@ -64,6 +67,15 @@ impl Column {
 
     pub fn design(&self) -> &Design {
         &self.design
+    }
+
+    /// The support of one element, if it is known.
+    pub fn bounds(&self, element: usize) -> Option<(f64, f64)> {
+        self.bounds.get(element).copied()
+    }
+
+    pub fn is_periodic(&self) -> bool {
+        self.periodic
     }
 
     /// The draws of each element, as they were made.
@@ -90,11 +102,12 @@ impl Column {
         }
         let start = index.rem_euclid(len as i64) as usize * shape.size();
         let range = start..start + shape.size();
-        let seams = self.seams.get(range.clone()).unwrap_or_default().to_vec();
+        let bounds = self.bounds.get(range.clone()).unwrap_or_default().to_vec();
         Ok(Self {
             shape,
             elements: self.elements[range].to_vec(),
-            seams,
+            bounds,
+            periodic: self.periodic,
             design: self.design.clone(),
         })
     }
@@ -124,14 +137,20 @@ impl Column {
             formula(&args.collect::<Result<Vec<Value>>>()?)?.known()
         };
         let elements = (0..shape.size()).map(element).collect::<Result<_>>()?;
-        Ok(Self { shape, elements, seams: Vec::new(), design: first.design.clone() })
+        Ok(Self {
+            shape,
+            elements,
+            bounds: Vec::new(),
+            periodic: false,
+            design: first.design.clone(),
+        })
     }
 
     /// The draws of one element. A periodic one that lies across its seam is moved into one piece.
     pub fn unwrapped(&self, element: usize) -> Array {
         let values = &self.elements[element];
-        let Some(&(low, high)) =
-            self.seams.get(element).filter(|(low, high)| (high - low).is_finite())
+        let Some((low, high)) =
+            self.bounds(element).filter(|(low, high)| self.periodic && (high - low).is_finite())
         else {
             return values.clone();
         };

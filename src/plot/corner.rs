@@ -151,7 +151,7 @@ impl Corner<'_> {
             let outline = Layer::new(outline, Style { width, ..self.style() })?;
             (vec![tails, Layer::bars(&x, &only(true), shaded)?, outline], masses)
         } else {
-            let (x, y) = density(&column.sample, column.bounds, column.view);
+            let (x, y) = density(column, self.weights);
             let height = |at: f64| {
                 let after = x.partition_point(|&x| x < at).clamp(1, x.len() - 1);
                 let fraction = Scale::linear((x[after - 1], x[after])).fraction(at).clamp(0.0, 1.0);

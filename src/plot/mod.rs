@@ -17,6 +17,7 @@ mod axes;
 mod color;
 mod contour;
 mod corner;
+pub mod density;
 mod figure;
 mod geometry;
 mod heatmap;

@@ -12,6 +12,10 @@ pub struct Marginal<'a> {
     pub values: &'a [f64],
     /// The ends of the support, which may be infinite. One that the values cross is ignored.
     pub bounds: (f64, f64),
+    /// Whether the two bounds are one point.
+    pub periodic: bool,
+    /// How many independent draws the values are worth, if not what their weights say.
+    pub effective_size: Option<f64>,
     pub truth: Option<f64>,
 }
 

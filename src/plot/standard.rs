@@ -1,9 +1,12 @@
 //! The usual figures of distributions and draws.
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 
+use super::sample::check_marginals;
 use super::{CornerOptions, Figure, Layer, Marginal, Panel, Style};
 use crate::Result;
+use crate::density::effective_size;
 use crate::distribution::{Distribution, Kind};
 use crate::draws::{Column, Design, Draws};
 use crate::error::{invalid, unknown};
@@ -94,6 +97,7 @@ struct Chosen {
     label: String,
     values: Array,
     bounds: (f64, f64),
+    periodic: bool,
     truth: Option<f64>,
 }
 
@@ -139,6 +143,7 @@ fn choose(
         label: variable.shape.element_name(variable.label.as_ref().unwrap_or(&variable.name), *i),
         values: column.unwrapped(0),
         bounds: variable.bounds.get(*i).copied().unwrap_or((f64::NEG_INFINITY, f64::INFINITY)),
+        periodic: variable.periodic,
         truth: truths
             .get(&variable.name)
             .map(|truth| truth[*i])
@@ -149,8 +154,8 @@ fn choose(
 
 fn marginals(chosen: &[Chosen]) -> Vec<Marginal<'_>> {
     let marginal = |one| -> Marginal {
-        let &Chosen { ref label, ref values, bounds, truth } = one;
-        Marginal { label: label.clone(), values, bounds, truth }
+        let &Chosen { ref label, ref values, bounds, periodic, truth } = one;
+        Marginal { label: label.clone(), values, bounds, periodic, effective_size: None, truth }
     };
     chosen.iter().map(marginal).collect()
 }
@@ -161,7 +166,13 @@ pub fn corner(
     truths: &IndexMap<String, Array>,
     options: &CornerOptions,
 ) -> Result<Figure> {
-    super::corner(&marginals(&choose(draws, names, truths)?), draws.design().weights(), options)
+    let (chosen, design) = (choose(draws, names, truths)?, draws.design());
+    let mut marginals = marginals(&chosen);
+    check_marginals(&marginals, "corner")?;
+    marginals
+        .par_iter_mut()
+        .for_each(|one| one.effective_size = effective_size(one.values, design));
+    super::corner(&marginals, design.weights(), options)
 }
 
 pub fn trace(draws: &Draws, names: Option<&[String]>) -> Result<Figure> {

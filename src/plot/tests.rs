@@ -18,7 +18,14 @@ fn marginals(columns: &[Vec<f64>]) -> Vec<Marginal<'_>> {
     let label = |index| format!("θ[{index}]");
     let numbered = columns.iter().enumerate();
     numbered
-        .map(|(index, values)| Marginal { label: label(index), values, bounds: OPEN, truth: None })
+        .map(|(index, values)| Marginal {
+            label: label(index),
+            values,
+            bounds: OPEN,
+            periodic: false,
+            effective_size: None,
+            truth: None,
+        })
         .collect()
 }
 

@@ -10,6 +10,8 @@ use super::render::gather;
 use super::sample::{Column, Marginal, Sample, check_marginals};
 use super::smoothing::density;
 use crate::Result;
+use crate::density::effective_size;
+use crate::draws::Design;
 use crate::error::invalid;
 
 /// Black is kept for divergences and true values.
@@ -79,7 +81,9 @@ fn densities(column: &Column, length: usize, divergent: &[usize]) -> Result<Pane
             // The spike of a stuck chain would flatten the others.
             Layer::vertical(least, style)?
         } else {
-            let (x, y) = density(&sample, column.bounds, column.view);
+            let effective_size = effective_size(values, &Design::Chains(1));
+            let marginal = Marginal { values, effective_size, ..column.marginal.clone() };
+            let (x, y) = density(&Column { marginal: &marginal, sample, ..*column }, None);
             Layer::line(&x, &y, style)?
         });
     }

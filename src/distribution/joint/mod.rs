@@ -5,6 +5,7 @@ mod gaussian;
 mod mixture;
 mod shares;
 
+use std::any::Any;
 use std::fmt::Debug;
 use std::sync::Arc;
 
@@ -30,11 +31,16 @@ pub enum Space {
 }
 
 /// `x` always has one event in each row, and a formula gives one value for each.
-pub trait Joint: Debug + Send + Sync {
+pub trait Joint: Any + Debug + Send + Sync {
     fn name(&self) -> &str;
 
     fn written(&self, args: &[String]) -> String {
         format!("{}({})", self.name(), args.join(", "))
+    }
+
+    /// What it says when printed on its own, if more than how it is written.
+    fn account(&self) -> Option<String> {
+        None
     }
 
     fn space(&self) -> Space;
@@ -56,6 +62,11 @@ pub trait Joint: Debug + Send + Sync {
     /// The mode or the entropy.
     fn statistic(&self, p: &[Value], which: Statistic) -> Result<Value>;
 
+    /// ln P(every element ≤ `x`), if it is known exactly.
+    fn closed_ln_cdf(&self, _p: &[Array], _x: &[f64]) -> Option<f64> {
+        None
+    }
+
     /// The log of an unbiased estimate of P(every element ≤ `x`), from a uniform number for each.
     fn cdf_estimate(&self, _p: &[Array], _x: &[f64], _uniform: &[f64]) -> Option<f64> {
         None
@@ -67,6 +78,9 @@ pub(super) fn ln_cdf(joint: &dyn Joint, p: &[Array], x: &[f64]) -> Result<f64> {
     const SHIFTS: u64 = 8;
     const TOLERANCE: f64 = 1e-4;
     const MOST_POINTS: usize = 1 << 18;
+    if let Some(exact) = joint.closed_ln_cdf(p, x) {
+        return Ok(exact);
+    }
     // Richtmyer's lattice: multiples of the square roots of the primes.
     let primes = (2_u32..).filter(|n| (2..).take_while(|d| d * d <= *n).all(|d| n % d != 0));
     let steps: Vec<f64> = primes.take(x.len()).map(|prime| f64::from(prime).sqrt()).collect();

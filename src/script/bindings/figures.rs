@@ -9,6 +9,7 @@ use rhai::Dynamic;
 
 use super::draws::example;
 use crate::Result;
+use crate::density::Estimate;
 use crate::distribution::Distribution;
 use crate::draws::Column;
 use crate::error::invalid;
@@ -16,7 +17,7 @@ use crate::inference::Fit;
 use crate::math::{Array, Shape};
 use crate::plot::{self, Axis, CornerOptions, Figure, Layer, Panel, Style, standard};
 use crate::script::convert::{Argument, Call, Series};
-use crate::script::host::lock;
+use crate::script::host::{Host, lock};
 use crate::script::library::Library;
 use crate::script::options::Options;
 
@@ -280,10 +281,14 @@ fn layout(lib: &mut Library) {
 fn standard_plots(lib: &mut Library) {
     lib.add(
         "d.plot(options)",
-        "The density of a distribution, or of each of its elements.",
+        "The density of a distribution, or of each of its elements. One estimated from data comes with their histogram and its error bands, unless `bands` is false.",
         "gamma(3, 2).plot()",
-        |d: Distribution, options: Options| {
-            standard::distribution(&d, style(&options, &[])?).map(Canvas::from)
+        |host: Arc<Host>, d: Distribution, options: Options| {
+            let Some(estimate) = Estimate::of(&d) else {
+                return standard::distribution(&d, style(&options, &[])?).map(Canvas::from);
+            };
+            let (style, bands) = (style(&options, &["bands"])?, options.get("bands")?);
+            plot::density::estimate(estimate, style, bands.unwrap_or(true), host.monitor()).map(Canvas::from)
         },
     );
     lib.add(

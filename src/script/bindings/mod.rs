@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod comparison;
+mod densities;
 mod distributions;
 mod draws;
 mod figures;
@@ -41,6 +42,7 @@ const TOPICS: &[(&str, fn(&mut Library))] = &[
     ("Models", models::define),
     ("Sampling", sampling::define),
     ("Draws", draws::define),
+    ("Density estimation", densities::define),
     ("Figures", figures::define),
 ];
 

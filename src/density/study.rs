@@ -1,0 +1,241 @@
+//! From data to the MAP curve: everything that the estimates of one data set share.
+
+use std::sync::{Arc, OnceLock};
+
+use super::axis::Axis;
+use super::data::{Data, Tally, Weights};
+use super::estimate::Estimate;
+use super::field::{Problem, Roughness, Scan};
+use super::layout::{Budget, End, Extent};
+use super::survey::Survey;
+use crate::Result;
+use crate::error::invalid;
+use crate::math::table::Table;
+use crate::math::text::plain;
+use crate::monitor::Monitor;
+
+/// A function whose mean the estimate shares with the data.
+pub type Moment<'a> = &'a dyn Fn(f64) -> Result<f64>;
+
+#[derive(Clone, Default)]
+pub struct Settings<'a> {
+    /// One for each axis. In one dimension the second is ignored.
+    pub extents: [Extent; 2],
+    /// The order of the derivative that is penalised: 3 unless given.
+    pub alpha: Option<usize>,
+    /// MaxEnt for these, in place of the powers of x below `alpha`.
+    pub moments: Vec<Moment<'a>>,
+    /// A tighter limit on the bins that an axis chooses for itself.
+    pub most_bins: Option<usize>,
+}
+
+const MOST_ALPHA: usize = 5;
+const MOST_BINS: usize = 1_000_000;
+/// The longest side in two dimensions for α = 2 to 5, set by time and then by rounding error.
+const MOST_SIDES: [usize; 4] = [200, 160, 64, 28];
+
+pub(super) struct Study {
+    pub axes: Vec<Axis>,
+    pub problem: Problem,
+    pub scan: Scan,
+    pub tally: Tally,
+    /// How the weights were read, in words.
+    pub weighting: &'static str,
+    /// A value that many share, and its share.
+    pub atom: Option<(f64, f64)>,
+    /// The size of each cell.
+    pub volumes: Vec<f64>,
+    pub curve: OnceLock<Table>,
+}
+
+/// The density of greatest evidence. Doubts about it go to `monitor` as warnings.
+pub fn estimate(data: &Data, settings: &Settings, monitor: &Monitor) -> Result<Estimate> {
+    data.check()?;
+    let mut budget = settings.check(data)?;
+    let extents = settings.extents.iter().zip(&data.coordinates);
+    let study = if let Weights::Counts(_) = data.weights {
+        let axes: Vec<Axis> =
+            extents.map(|(extent, centres)| extent.of_centres(centres)).collect::<Result<_>>()?;
+        axes.iter().try_for_each(|axis| settings.check_bins(axis.bins, axes.len()))?;
+        Study::new(data, settings, axes, None, monitor)?
+    } else {
+        let survey =
+            |(extent, values): (&Extent, &&[f64])| Survey::new(data, values, extent.limits()?);
+        let surveys: Vec<Survey> = extents.map(survey).collect::<Result<_>>()?;
+        let atom = surveys.iter().find_map(|survey| survey.atom);
+        loop {
+            let lay_out = |(extent, survey): (&Extent, _)| {
+                // The functions of `moments` are of x itself.
+                let stretch = extent.stretch.or((!settings.moments.is_empty()).then_some(false));
+                Extent { stretch, ..*extent }.lay_out(survey, budget)
+            };
+            let axes = settings.extents.iter().zip(&surveys).map(lay_out).collect::<Result<_>>()?;
+            let study = Study::new(data, settings, axes, atom, monitor)?;
+            // Finer bins would only chase ties, unless a lattice accounts for them.
+            let (axis, ties) = (&study.axes[0], surveys[0].tied && surveys[0].lattice.is_none());
+            let free = settings.extents[0].bins.is_none()
+                && 2 * axis.bins <= budget.most
+                && budget.zoom < 10.0;
+            if !free || ties || axis.is_finest() || axis.dithered || study.resolution() > 1.0 {
+                break study;
+            }
+            budget.zoom *= 4.0;
+        }
+    };
+    study.doubts().iter().for_each(|doubt| monitor.warn(doubt));
+    Ok(Estimate::best(Arc::new(study)))
+}
+
+impl Settings<'_> {
+    fn order(&self) -> usize {
+        if self.moments.is_empty() { self.alpha.unwrap_or(3) } else { self.moments.len() + 1 }
+    }
+
+    fn check(&self, data: &Data) -> Result<Budget> {
+        let (order, dimensions) = (self.order(), data.coordinates.len());
+        let extents = &self.extents[..dimensions];
+        let periodic = extents.iter().any(|extent| extent.periodic);
+        let placed = |extent: &Extent| {
+            extent.bins.is_some()
+                || extent.stretch == Some(true)
+                || extent.ends != [End::Unknown; 2]
+        };
+        if !self.moments.is_empty() {
+            if self.alpha.is_some() {
+                invalid!("give `alpha` or `moments`, not both: each sets the MaxEnt family");
+            } else if periodic || dimensions > 1 || extents[0].stretch == Some(true) {
+                invalid!("`moments` are for one dimension that is neither periodic nor stretched");
+            } else if order > MOST_ALPHA {
+                invalid!("there can be at most {} `moments`, not {}", MOST_ALPHA - 1, order - 1);
+            }
+        } else if !(dimensions..=MOST_ALPHA).contains(&order) {
+            let place = if dimensions > 1 { " in two dimensions" } else { "" };
+            invalid!("`alpha` must be from {dimensions} to {MOST_ALPHA}{place}, not {order}");
+        } else if periodic && dimensions > 1 {
+            invalid!("only a density in one dimension can be periodic");
+        }
+        if matches!(data.weights, Weights::Counts(_)) && extents.iter().any(placed) {
+            invalid!(
+                "`counts` come with their own bins, so `bounds`, `grid` and `stretch` do not apply\nUse `weights` to bin them anew."
+            );
+        }
+        extents
+            .iter()
+            .filter_map(|extent| extent.bins)
+            .try_for_each(|bins| self.check_bins(bins, dimensions))?;
+        Ok(if dimensions > 1 {
+            let side = MOST_SIDES[order - 2].min(64);
+            Budget { least: side, most: side, heavy: 12.0, zoom: 1.0 }
+        } else if self.moments.is_empty() {
+            Budget { least: 100, most: self.most_bins.unwrap_or(100_000), heavy: 50.0, zoom: 1.0 }
+        } else {
+            // Rounding in the functions grows with the bins, to the power of their number.
+            Budget {
+                least: 100,
+                most: [20_000, 20_000, 2000, 300][order - 2],
+                heavy: 50.0,
+                zoom: 1.0,
+            }
+        })
+    }
+
+    fn check_bins(&self, bins: usize, dimensions: usize) -> Result<()> {
+        let order = self.order();
+        let most = if dimensions > 1 { MOST_SIDES[order - 2] } else { MOST_BINS };
+        if !(order + 1..=most).contains(&bins) {
+            let what = if dimensions > 1 { "each side of the grid" } else { "the grid" };
+            invalid!(
+                "with alpha = {order} {what} must have from {} to {most} bins, not {bins}",
+                order + 1
+            );
+        }
+        Ok(())
+    }
+
+    fn roughness(&self, axes: &[Axis]) -> Result<Roughness> {
+        let tabulate = |(index, moment): (usize, &Moment)| -> Result<Vec<f64>> {
+            let at = |x: f64| match moment(x)? {
+                value if value.is_finite() => Ok(value),
+                value => invalid!(
+                    "moment {index} is {} at x = {}, the centre of a bin\nGive `bounds` within which it is finite.",
+                    plain(value),
+                    plain(x)
+                ),
+            };
+            axes[0].centres().into_iter().map(at).collect()
+        };
+        Ok(match axes {
+            [x, y] => Roughness::Plane { alpha: self.order(), sides: [x.bins, y.bins] },
+            _ if axes[0].periodic => Roughness::Ring(self.order()),
+            _ if self.moments.is_empty() => Roughness::Line(self.order()),
+            _ => Roughness::Moments(
+                self.moments.iter().enumerate().map(tabulate).collect::<Result<_>>()?,
+            ),
+        })
+    }
+}
+
+/// The product over the axes of `each`, for every cell.
+fn over_cells(axes: &[Axis], each: fn(&Axis) -> Vec<f64>) -> Vec<f64> {
+    axes.iter().fold(vec![1.0], |inner, axis| {
+        each(axis).into_iter().flat_map(|outer| inner.iter().map(move |x| x * outer)).collect()
+    })
+}
+
+impl Study {
+    fn new(
+        data: &Data,
+        settings: &Settings,
+        axes: Vec<Axis>,
+        atom: Option<(f64, f64)>,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let (counts, tally) = data.bin(&axes)?;
+        let order = settings.order();
+        let free = if axes.len() > 1 { order * (order + 1) / 2 } else { order };
+        // A bin with a vanishing share of one observation holds nothing in place.
+        let occupied = counts.iter().filter(|&&count| count > 1e-3).count();
+        if occupied <= free || axes.iter().any(|axis| axis.bins <= order) {
+            let cells = Vec::from_iter(axes.iter().map(|axis| axis.bins.to_string())).join(" × ");
+            invalid!(
+                "the data occupy only {occupied} of {cells} bins, and alpha = {order} needs at least {}\n\
+                 If they take so few distinct values, lower `alpha` or use `categorical`. If the box is \
+                 too wide for the grid, as one far outlier makes it, narrow `bounds` or leave out `grid`.",
+                free + 1
+            );
+        }
+        let volumes = over_cells(&axes, Axis::widths);
+        if !volumes.iter().all(|volume| volume.is_normal()) {
+            invalid!(
+                "the bins are too small or too large for their density to be a number; rescale the data"
+            );
+        }
+        let problem =
+            Problem::new(counts, &over_cells(&axes, Axis::exposures), settings.roughness(&axes)?)?;
+        let weighting = match data.weights {
+            Weights::Equal => "values",
+            Weights::Frequencies(_) => "values with frequency weights",
+            Weights::Importance(_) => "values with importance weights",
+            Weights::Counts(_) => "bins with counts",
+        };
+        let scan = Scan::new(&problem, monitor)?;
+        Ok(Self { axes, problem, scan, tally, weighting, atom, volumes, curve: OnceLock::new() })
+    }
+
+    /// The bins over which the best estimate averages where the data are densest.
+    fn resolution(&self) -> f64 {
+        let best = &self.scan.beads[self.scan.best];
+        let densest =
+            self.problem.total * self.problem.masses(best.phi()).into_iter().fold(0.0, f64::max);
+        (best.q * densest).powf(-0.5 / self.problem.roughness.order() as f64)
+    }
+
+    /// −∫ Q ln Q, by bins.
+    pub fn entropy(&self, masses: &[f64]) -> f64 {
+        masses
+            .iter()
+            .zip(&self.volumes)
+            .map(|(mass, volume)| -mass * (mass.ln() - volume.ln()))
+            .sum()
+    }
+}
