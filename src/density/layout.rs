@@ -48,12 +48,11 @@ pub struct Budget {
     pub most: usize,
     /// Tails are heavy if the range is more than this many times that of the quartiles.
     pub heavy: f64,
+    /// The most room beyond the data on each side, as a share of their range.
+    pub margin: f64,
     /// How many times finer than usual the bins should be.
     pub zoom: f64,
 }
-
-/// The room beyond the data on each side, as a share of their range.
-const MARGIN: f64 = 0.2;
 
 impl Extent {
     /// The interval outside which values are left out.
@@ -106,8 +105,10 @@ impl Extent {
         let stretch = self.choose_stretch(survey, budget);
         let stretched = stretch.map(|stretch| survey.stretched(stretch));
         let seen = stretched.as_ref().unwrap_or(survey);
+        // A few values leave much of a tail unseen. On a stretched axis a little room goes far.
+        let margin = if stretch.is_some() { 0.2 } else { (3.0 / survey.size.ln()).clamp(0.2, budget.margin) };
         let [(low, hard_low), (high, hard_high)] =
-            [0, 1].map(|side| self.end(side, survey, seen, stretch));
+            [0, 1].map(|side| self.end(side, margin, survey, seen, stretch));
         if !(high - low).is_finite() {
             invalid!(
                 "the box from {low:e} to {high:e} is too wide for a density; give narrower `bounds`"
@@ -181,6 +182,7 @@ impl Extent {
     fn end(
         &self,
         side: usize,
+        margin: f64,
         survey: &Survey,
         seen: &Survey,
         stretch: Option<Stretch>,
@@ -191,7 +193,7 @@ impl Extent {
         }
         let outward = if side == 0 { -1.0 } else { 1.0 };
         let inward = |share: f64| seen.quantile(if side == 0 { share } else { 1.0 - share });
-        let margin = MARGIN * (seen.quantile(1.0) - seen.quantile(0.0));
+        let margin = margin * (seen.quantile(1.0) - seen.quantile(0.0));
         let room = cliff(seen, |share| (inward(share) - inward(0.0)).abs())
             .map_or(margin, |room| room.min(margin));
         let t = inward(0.0) + outward * room;
@@ -208,7 +210,7 @@ impl Extent {
         }
         let distance =
             outward * (stretch.map_or(limit, |stretch| stretch.apply(limit)) - inward(0.0));
-        if distance <= if natural && room == margin { room } else { 2.5 * room } {
+        if distance <= if room == margin { room } else { 2.5 * room } {
             (limit, true)
         } else {
             (end, false)
@@ -222,14 +224,18 @@ fn cliff(survey: &Survey, depth: impl Fn(f64) -> f64) -> Option<f64> {
     if survey.probed < 40.0 {
         return None;
     }
-    // The mean depth of the outermost values, as a share of the greatest: ½ for a level density,
-    // and ⅔ or more for one that rises from zero.
+    // The mean depth of the outermost values, as a share of the greatest, is ½ for a level density
+    // and ⅔ or more for one that rises from zero. A false cliff rules out values that can occur,
+    // and a minor mode looks like one from afar, so the test must hold at three scales.
     let count = (4.0 * survey.probed.sqrt()).min(survey.probed / 2.0);
-    let (share, parts) = (count / survey.probed, 40);
-    let depths = (0..parts).map(|part| depth(share * (f64::from(part) + 0.5) / f64::from(parts)));
-    let steep = depths.sum::<f64>() < 0.555 * f64::from(parts) * depth(share);
+    let mean_depth = |count: f64| {
+        let share = count / survey.probed;
+        (0..40).map(|part| depth(share * (f64::from(part) + 0.5) / 40.0)).sum::<f64>() / 40.0 / depth(share)
+    };
+    let steep = [(1.0, 0.555), (2.0, 0.57), (4.0, 0.64)].iter().all(|(parts, most)| (0.2..*most).contains(&mean_depth(count / parts)));
     // Three typical gaps hold the true edge 19 times in 20.
-    let gap = (depth(share / 2.0) / (count / 2.0)).max(depth(5.0 / survey.probed) / 5.0);
+    let gaps = [2.0, 5.0, count / 2.0].map(|count| depth(count / survey.probed) / count);
+    let gap = gaps.into_iter().fold(0.0, f64::max);
     steep.then_some(3.0 * gap * survey.probed / survey.size)
 }
 

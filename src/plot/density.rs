@@ -16,7 +16,7 @@ fn view(axis: &Axis, masses: &[f64]) -> std::ops::Range<usize> {
         .collect();
     let quantile =
         |share: f64| sums.partition_point(|&sum| sum < share * sums[sums.len() - 1]) as f64;
-    let (tail, room) = if axis.is_stretched() { (0.05, 0.4) } else { (1e-9, 0.5) };
+    let (tail, room) = if axis.is_stretched() { (0.05, 0.4) } else { (1e-9, 0.25) };
     let (low, high) = (axis.value(quantile(tail)), axis.value(quantile(1.0 - tail) + 1.0));
     if axis.periodic {
         return 0..axis.bins;
@@ -57,11 +57,11 @@ pub fn estimate(
 
     if bands && !estimate.is_draw() {
         // Bins are joined until the bars are not mere noise.
-        let bars = (3.0 * estimate.tally().size.powf(0.45)).clamp(20.0, 100.0);
-        let each = (shown.len() as f64 / bars).round().max(1.0) as usize;
+        let bars = (3.0 * estimate.tally().size.powf(0.45)).clamp(20.0, 70.0);
+        let bars = (bars as usize).min(shown.len());
         let (mut x, mut tops) = (Vec::new(), Vec::new());
-        for first in shown.clone().step_by(each) {
-            let bar = first..(first + each).min(shown.end);
+        let cut = |i: usize| shown.start + i * shown.len() / bars;
+        for bar in (0..bars).map(|i| cut(i)..cut(i + 1)) {
             x.extend([edge(bar.start), edge(bar.end)]);
             tops.extend(
                 [masses[bar.clone()].iter().sum::<f64>() / widths[bar].iter().sum::<f64>(); 2],

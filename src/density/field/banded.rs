@@ -5,6 +5,7 @@ use pulp::{Arch, Simd, WithSimd};
 use crate::math::simd::Isa;
 
 /// Columns eliminated together, so that each later one is read and written once for them all.
+/// Every vector width divides it.
 const PANEL: usize = 8;
 
 /// The lower triangle, by columns that start on the diagonal.
@@ -66,7 +67,7 @@ impl WithSimd for &mut Banded {
     type Output = f64;
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) -> f64 {
+    fn with_simd<S: Simd>(self, simd: S) -> f64 {
         let (depth, mut ln_det) = (self.depth, 0.0);
         let (size, height) = (self.entries.len() / depth, depth + 2 * PANEL);
         // The panel's columns, lined up by row and padded with zeros.
@@ -76,19 +77,17 @@ impl WithSimd for &mut Banded {
             let columns = self.entries[first * depth..].chunks_exact_mut(depth);
             for (offset, column) in columns.take(depth + PANEL - 1).enumerate() {
                 let len = depth.min((depth + PANEL - offset).next_multiple_of(PANEL));
-                let parts: [&[f64]; PANEL] =
-                    std::array::from_fn(|p| &panel[p * height + offset..][..len]);
-                let factors = parts.map(|part| part[0]);
-                for (at, entries) in column[..len].as_chunks_mut::<PANEL>().0.iter_mut().enumerate()
-                {
-                    let mut sums = *entries;
-                    for (part, factor) in parts.iter().zip(factors) {
-                        let part = &part.as_chunks::<PANEL>().0[at];
-                        for lane in 0..PANEL {
-                            sums[lane] -= factor * part[lane];
-                        }
+                let (mut parts, mut factors) = ([&[][..]; PANEL], [simd.splat_f64s(0.0); PANEL]);
+                let entries = S::as_mut_simd_f64s(&mut column[..len]).0;
+                for p in 0..PANEL {
+                    let part = &panel[p * height + offset..][..len];
+                    parts[p] = &S::as_simd_f64s(part).0[..entries.len()];
+                    factors[p] = simd.splat_f64s(-part[0]);
+                }
+                for (at, entry) in entries.iter_mut().enumerate() {
+                    for p in 0..PANEL {
+                        *entry = simd.mul_add_e_f64s(factors[p], parts[p][at], *entry);
                     }
-                    *entries = sums;
                 }
                 if offset < PANEL {
                     ln_det += column[0].ln();

@@ -77,8 +77,13 @@ impl Metric {
         self.stretch(out, false, scratch);
     }
 
+    /// ln det A
+    pub fn ln_volume(&self) -> f64 {
+        self.scales.iter().chain(&self.stretches).map(|factor| factor.ln()).sum()
+    }
+
     /// The mean of |z + ∇z|² about its own mean, which is zero for a unit normal.
-    fn divergence(&self, evidence: &Evidence) -> f64 {
+    pub fn divergence(&self, evidence: &Evidence) -> f64 {
         let (dimension, count) = evidence.points.shape();
         let (mut sums, mut scratch) = (DMatrix::zeros(dimension, count), vec![0.0; dimension]);
         let mut pulled = DVector::zeros(dimension);
