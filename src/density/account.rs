@@ -99,7 +99,7 @@ impl Study {
                 100.0 * share,
                 readable(&[value])(value)
             ));
-        } else if coarse && fullest > 0.5 {
+        } else if coarse && fullest > 0.3 && fullest * tally.size > 10.0 {
             doubts.push(format!("one bin holds {:.0}% of the data, so the grid does not resolve them; narrow `bounds` or raise `grid`", 100.0 * fullest));
         } else if coarse && self.problem.length(self.scan.beads[self.scan.best].q) < 2.0 {
             doubts.push("the length scale is under two bins, so the grid limits the detail; raise `grid`, or look for tied values".into());

@@ -168,7 +168,18 @@ impl Extent {
         };
         let (centre, scale) = (crowded(0, core.0, 0.02).or(crowded(1, core.1, 0.98)))
             .unwrap_or((core.0 + width / 2.0, 2.0 * width));
-        Some(Stretch { centre, scale: scale.max(10.0 * rounding).max(1e-100 * range) })
+        let stretch = Stretch { centre, scale: scale.max(10.0 * rounding).max(1e-100 * range) };
+
+        // A far cluster is no tail, and stretching would squeeze it into a spike.
+        let share = (8.0 / survey.probed).max(0.02);
+        let thickness = |low: f64, high: f64| stretch.apply(high) - stretch.apply(low);
+        let thinnest = (0..(2.0 / share - 1.0) as u32)
+            .map(|i| f64::from(i) * share / 2.0)
+            .map(|from| thickness(survey.quantile(from), survey.quantile(from + share)))
+            .fold(f64::INFINITY, f64::min);
+        let squeezed = thinnest / share < thickness(core.0, core.1) / 0.25 / 6.0;
+        let affordable = !lost && range < budget.most as f64 / 8.0 * width;
+        (self.stretch.is_some() || !(squeezed && affordable)).then_some(stretch)
     }
 
     /// The bound on one side, given or natural.
@@ -233,10 +244,14 @@ fn cliff(survey: &Survey, depth: impl Fn(f64) -> f64) -> Option<f64> {
         (0..40).map(|part| depth(share * (f64::from(part) + 0.5) / 40.0)).sum::<f64>() / 40.0 / depth(share)
     };
     let steep = [(1.0, 0.555), (2.0, 0.57), (4.0, 0.64)].iter().all(|(parts, most)| (0.2..*most).contains(&mean_depth(count / parts)));
+    // Where a few values could pass by chance, the edge must also be about as dense as the core.
+    let core = survey.core();
+    let density = (core.1 - core.0) / 0.25 * (count / 2.0 / survey.probed) / depth(count / 2.0 / survey.probed);
+    let dense = density > 65.0 / survey.probed.max(100.0);
     // Three typical gaps hold the true edge 19 times in 20.
     let gaps = [2.0, 5.0, count / 2.0].map(|count| depth(count / survey.probed) / count);
     let gap = gaps.into_iter().fold(0.0, f64::max);
-    steep.then_some(3.0 * gap * survey.probed / survey.size)
+    (steep && dense).then_some(3.0 * gap * survey.probed / survey.size)
 }
 
 /// Bins much like those of `even`, but with the same number of lattice points in each. `hard`

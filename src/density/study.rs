@@ -30,7 +30,7 @@ pub struct Settings<'a> {
 }
 
 const MOST_ALPHA: usize = 5;
-const MOST_BINS: usize = 1_000_000;
+const MOST_BINS: usize = 250_000;
 /// The longest side in two dimensions for α = 2 to 5, set by time and then by rounding error.
 const MOST_SIDES: [usize; 4] = [200, 160, 64, 28];
 
@@ -201,7 +201,8 @@ impl Study {
             invalid!(
                 "the data occupy only {occupied} of {cells} bins, and alpha = {order} needs at least {}\n\
                  If they take so few distinct values, lower `alpha` or use `categorical`. If the box is \
-                 too wide for the grid, as one far outlier makes it, narrow `bounds` or leave out `grid`.",
+                 too wide for the grid, as one far outlier makes it, narrow `bounds` or leave out `grid`. \
+                 Clusters too narrow for any grid that spans them need an estimate each.",
                 free + 1
             );
         }

@@ -3,6 +3,7 @@
 mod best_fits;
 mod command_line;
 mod common;
+mod densities;
 mod dialect;
 mod evidence;
 mod expressions;

@@ -1,0 +1,40 @@
+// The spectrum of the bilateral Laplacian of order 3, which is the prior behind `density`.
+// After Figure 4 of Kinney (2015), Phys. Rev. E 92, 032107. There are no data.
+
+let bins = 60;
+let x = linspace(0.5 / bins, 1 - 0.5 / bins, bins);
+
+// Δ³ = DᵀD, where D takes third differences and needs no boundary conditions (Eq. 11).
+let rows = [];
+for i in 0..bins - 3 {
+    rows.push(concat(concat(zeros(i), vec([-1, 3, -3, 1])), zeros(bins - 4 - i)));
+}
+let D = matrix(rows) * bins^3;
+let spectrum = (D.transpose() @ D).eigen();
+
+// Its kernel holds the quadratics; these are Legendre's.
+let u = 2 * x - 1;
+let kernel = plot().xlabel("x / L").ylabel("ψ").title("(a) the kernel");
+for (psi, i) in [ones(bins), sqrt(3) * u, sqrt(5) * (3 * u^2 - 1) / 2] {
+    kernel.line(x, psi, #{ color: "black", opacity: 1 - 0.3 * i });
+}
+
+let modes = plot().xlabel("x / L").ylabel("ψ").title("(b) the next four eigenfunctions");
+for i in 0..4 {
+    let psi = spectrum.vectors.column(3 + i) * sqrt(bins);
+    modes.line(x, psi * sign(psi[bins - 1]), #{ color: "black", opacity: 1 - 0.22 * i });
+}
+
+// With boundary conditions the eigenfunctions of −∂⁶ are waves, and the eigenvalues are k⁶.
+let rank = linspace(1, 12, 12);
+let roots = concat(zeros(3), spectrum.values[3..12]^(1/6) / PI);
+let ranked = plot().xlabel("rank").ylabel("λ^(1/6) / π").title("(c) eigenvalues")
+    .points(rank, 2 * floor(rank / 2), #{ color: "orange", label: "periodic", size: 6 })
+    .points(rank, rank, #{ color: "blue", label: "Dirichlet" })
+    .points(rank, rank - 1, #{ color: "skyblue", label: "Neumann" })
+    .points(rank, roots, #{ color: "black", label: "bilateral" });
+print(`The sixth roots of the eigenvalues, over π: ${roots}`);
+
+let figure = arg("figure", "density_figure4.png");
+panels([kernel, modes, ranked]).save(figure);
+print(`Saved ${figure}`);
