@@ -55,9 +55,10 @@ impl Axis {
         self.stretch.is_some()
     }
 
-    /// Whether each bin holds one of the values that rounding allows.
+    /// Whether the bins are as fine as the rounding of the values allows.
     pub(super) fn is_finest(&self) -> bool {
-        !self.dithered && self.rounding.is_some_and(|rounding| self.step < 1.5 * rounding)
+        let narrowest = self.step * self.stretch.map_or(1.0, |stretch| stretch.scale);
+        self.rounding.is_some_and(|rounding| narrowest < 1.5 * rounding)
     }
 
     pub fn position(&self, x: f64) -> f64 {

@@ -106,7 +106,11 @@ impl Extent {
         let stretched = stretch.map(|stretch| survey.stretched(stretch));
         let seen = stretched.as_ref().unwrap_or(survey);
         // A few values leave much of a tail unseen. On a stretched axis a little room goes far.
-        let margin = if stretch.is_some() { 0.2 } else { (3.0 / survey.size.ln()).clamp(0.2, budget.margin) };
+        let margin = if stretch.is_some() {
+            0.2
+        } else {
+            (3.0 / survey.size.ln()).clamp(0.2, budget.margin)
+        };
         let [(low, hard_low), (high, hard_high)] =
             [0, 1].map(|side| self.end(side, margin, survey, seen, stretch));
         if !(high - low).is_finite() {
@@ -241,12 +245,17 @@ fn cliff(survey: &Survey, depth: impl Fn(f64) -> f64) -> Option<f64> {
     let count = (4.0 * survey.probed.sqrt()).min(survey.probed / 2.0);
     let mean_depth = |count: f64| {
         let share = count / survey.probed;
-        (0..40).map(|part| depth(share * (f64::from(part) + 0.5) / 40.0)).sum::<f64>() / 40.0 / depth(share)
+        (0..40).map(|part| depth(share * (f64::from(part) + 0.5) / 40.0)).sum::<f64>()
+            / 40.0
+            / depth(share)
     };
-    let steep = [(1.0, 0.555), (2.0, 0.57), (4.0, 0.64)].iter().all(|(parts, most)| (0.2..*most).contains(&mean_depth(count / parts)));
+    let steep = [(1.0, 0.555), (2.0, 0.57), (4.0, 0.64)]
+        .iter()
+        .all(|(parts, most)| (0.2..*most).contains(&mean_depth(count / parts)));
     // Where a few values could pass by chance, the edge must also be about as dense as the core.
     let core = survey.core();
-    let density = (core.1 - core.0) / 0.25 * (count / 2.0 / survey.probed) / depth(count / 2.0 / survey.probed);
+    let density = (core.1 - core.0) / 0.25 * (count / 2.0 / survey.probed)
+        / depth(count / 2.0 / survey.probed);
     let dense = density > 65.0 / survey.probed.max(100.0);
     // Three typical gaps hold the true edge 19 times in 20.
     let gaps = [2.0, 5.0, count / 2.0].map(|count| depth(count / survey.probed) / count);

@@ -128,13 +128,20 @@ impl Settings<'_> {
             let side = MOST_SIDES[order - 2].min(64);
             Budget { least: side, most: side, heavy: 12.0, margin: 0.25, zoom: 1.0 }
         } else if self.moments.is_empty() {
-            Budget { least: 100, most: self.most_bins.unwrap_or(100_000), heavy: 50.0, margin: 0.7, zoom: 1.0 }
+            Budget {
+                least: 100,
+                most: self.most_bins.unwrap_or(100_000),
+                heavy: 50.0,
+                margin: 0.7,
+                zoom: 1.0,
+            }
         } else {
             // Rounding in the functions grows with the bins, to the power of their number.
             Budget {
                 least: 100,
                 most: [20_000, 20_000, 2000, 300][order - 2],
-                heavy: 50.0, margin: 0.7,
+                heavy: 50.0,
+                margin: 0.7,
                 zoom: 1.0,
             }
         })

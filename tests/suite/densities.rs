@@ -56,12 +56,15 @@ fn the_reference_cases_hold_at_any_scale_and_offset() {
                 ("ln_E", "ln_E_abs"),
                 ("entropy", "entropy_abs"),
             ] {
-                let list = |value: &Value| if value.is_array() { floats(value) } else { vec![float(value)] };
+                let list = |value: &Value| {
+                    if value.is_array() { floats(value) } else { vec![float(value)] }
+                };
                 let (ours, exact) = (list(&found[key]), list(&case[key]));
                 let largest = exact.iter().fold(0.0, |most, x| x.abs().max(most));
                 let unit = if accuracy.ends_with("abs") { 1.0 } else { largest };
                 let tolerance = float(&reference["accuracy"][accuracy]) * unit;
-                let near = |(a, b): (&f64, &f64)| a == b || b.is_finite() && (a - b).abs() <= tolerance;
+                let near =
+                    |(a, b): (&f64, &f64)| a == b || b.is_finite() && (a - b).abs() <= tolerance;
                 assert!(
                     ours.len() == exact.len() && ours.iter().zip(&exact).all(near),
                     "{key} of {} at scale {scale}, shift {shift}: {ours:?}",
@@ -75,9 +78,11 @@ fn the_reference_cases_hold_at_any_scale_and_offset() {
 /// The specification's frequencies and ours each come from 1000 data sets.
 #[test]
 fn maxent_wins_as_often_as_in_the_specification() {
-    for (separation, expected) in
-        [(0.0, [0.679, 0.989, 0.011, 0.001]), (2.5, [0.309, 0.763, 0.237, 0.143]), (5.0, [0.0, 1.0, 0.0, 1.0])]
-    {
+    for (separation, expected) in [
+        (0.0, [0.679, 0.989, 0.011, 0.001]),
+        (2.5, [0.309, 0.763, 0.237, 0.143]),
+        (5.0, [0.0, 1.0, 0.0, 1.0]),
+    ] {
         let found = json(&format!(
             "let truth = mixture([0.5, 0.5], [normal(-{separation} / 2, 1), normal({separation} / 2, 1)]);
             truth = tabulated(linspace(-5, 5, 1001), truth.pdf(linspace(-5, 5, 1001)));
@@ -257,7 +262,9 @@ fn rounded_values_get_bins_on_their_lattice() {
 
 #[test]
 fn fine_grids_converge_to_the_same_answer() {
-    for options in ["alpha: 4", "alpha: 5", "alpha: 4, periodic: true", "moments: [|x| x, |x| ln(x + 9)]"] {
+    for options in
+        ["alpha: 4", "alpha: 5", "alpha: 4, periodic: true", "moments: [|x| x, |x| ln(x + 9)]"]
+    {
         holds(&two_peaks(&format!(
             "let fit = |grid| density(x, #{{ bounds: [-7, 7], grid: grid, {options} }});
             let coarse = fit.call(2000);
@@ -394,24 +401,42 @@ fn a_posterior_becomes_a_prior() {
 
 #[test]
 fn printing_explains_the_evidence_and_what_was_left_out() {
-    assert!(text(&two_peaks("density(x)")).contains("clearly depart from MaxEnt (a normal density"));
-    assert!(text("density(normal(0, 1).quantile(linspace(0.005, 0.995, 100)))").contains("are consistent with MaxEnt"));
+    assert!(
+        text(&two_peaks("density(x)")).contains("clearly depart from MaxEnt (a normal density")
+    );
+    assert!(
+        text("density(normal(0, 1).quantile(linspace(0.005, 0.995, 100)))")
+            .contains("are consistent with MaxEnt")
+    );
     assert!(text(&two_peaks("density(x).truncate(0, 1)")).starts_with("density(300 values on ["));
-    assert!(text(&two_peaks("density(concat(abs(x), zeros(300)))")).contains("50% of the values equal 0"));
+    assert!(
+        text(&two_peaks("density(concat(abs(x), zeros(300)))"))
+            .contains("50% of the values equal 0")
+    );
 
     let code = "density(concat(linspace(0.01, 0.99, 50)^2, [NAN, INF, 7]), #{ bounds: [0, 1] }).tally.used";
     let output = priori(tempfile::tempdir().unwrap().path(), &["-e", code], "");
     let warnings = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.stdout, b"50\n");
-    assert!(warnings.contains("2 of the 53 values are missing") && warnings.contains("1 of the 53 values lie outside"));
-    assert_eq!(number("density(linspace(0, 1, 50)^2, linspace(0, 9, 50) % 1, #{ grid: 12, bounds: [[0, 0.25], [0, 1]] }).tally.outside"), 25.0);
+    assert!(
+        warnings.contains("2 of the 53 values are missing")
+            && warnings.contains("1 of the 53 values lie outside")
+    );
+    assert_eq!(
+        number(
+            "density(linspace(0, 1, 50)^2, linspace(0, 9, 50) % 1, #{ grid: 12, bounds: [[0, 0.25], [0, 1]] }).tally.outside"
+        ),
+        25.0
+    );
 }
 
 #[test]
 fn results_do_not_depend_on_the_threads() {
     let code = two_peaks("let d = density(x); to_json([d.band(0.68), d.ensemble(5)[4].values])");
     let folder = tempfile::tempdir().unwrap();
-    let [one, two] = ["1", "2"].map(|threads| priori(folder.path(), &["--seed", "3", "--threads", threads, "-e", &code], ""));
+    let [one, two] = ["1", "2"].map(|threads| {
+        priori(folder.path(), &["--seed", "3", "--threads", threads, "-e", &code], "")
+    });
     assert!(one.status.success() && one.stdout == two.stdout);
 }
 
@@ -448,7 +473,10 @@ fn bad_input_is_refused_with_its_cause() {
         ("density(x).ensemble(1)[0].band(0.68)", "one posterior draw"),
         ("density(x).ensemble(50000000)", "at most"),
         ("normal(0, 1).length_scale", "density(data)"),
-        ("mixture([0.5, 0.5], [von_mises(0, 1), density(x, #{ bounds: [0, 1], periodic: true })])", "different periods"),
+        (
+            "mixture([0.5, 0.5], [von_mises(0, 1), density(x, #{ bounds: [0, 1], periodic: true })])",
+            "different periods",
+        ),
     ] {
         refused(&two_peaks(call), &[cause]);
     }

@@ -5,22 +5,27 @@ use pulp::{Arch, Simd, WithSimd};
 use crate::math::simd::Isa;
 
 /// Columns eliminated together, so that each later one is read and written once for them all.
-/// Every vector width divides it.
-const PANEL: usize = 8;
+const PANEL: usize = 16;
+/// Later columns updated together, so that they share what is read of the panel.
+const GROUP: usize = 4;
+/// Two of the widest vectors.
+const OVERRUN: usize = 16;
 
-/// The lower triangle, by columns that start on the diagonal.
+/// The lower triangle, by columns. Each has room above its diagonal and below its band, so that
+/// whole rectangles can be updated.
 #[derive(Clone)]
 pub struct Banded {
-    /// The entries in a column.
-    depth: usize,
+    size: usize,
+    reach: usize,
+    stride: usize,
     entries: Vec<f64>,
 }
 
 impl Banded {
     /// A matrix that is zero more than `reach` places from the diagonal.
     pub fn zero(size: usize, reach: usize) -> Self {
-        let depth = (reach + 1).next_multiple_of(PANEL);
-        Self { depth, entries: vec![0.0; size * depth] }
+        let stride = GROUP + reach + OVERRUN;
+        Self { size, reach, stride, entries: vec![0.0; size.next_multiple_of(GROUP) * stride] }
     }
 
     pub fn clear(&mut self) {
@@ -29,7 +34,7 @@ impl Banded {
 
     /// `row` is not less than `column`.
     pub fn add(&mut self, row: usize, column: usize, value: f64) {
-        self.entries[column * self.depth + row - column] += value;
+        self.entries[column * self.stride + GROUP + row - column] += value;
     }
 
     /// Replaces the matrix by L and gives its log determinant: NaN unless it is positive definite.
@@ -38,9 +43,8 @@ impl Banded {
     }
 
     fn columns(&self) -> impl DoubleEndedIterator<Item = (usize, &[f64])> {
-        let size = self.entries.len() / self.depth;
-        let columns = self.entries.chunks_exact(self.depth).enumerate();
-        columns.map(move |(j, column)| (j, &column[..column.len().min(size - j)]))
+        let columns = self.entries.chunks_exact(self.stride).take(self.size).enumerate();
+        columns.map(|(j, column)| (j, &column[GROUP..][..(self.reach + 1).min(self.size - j)]))
     }
 
     /// x ← L⁻¹ x for each of `sides`.
@@ -63,37 +67,65 @@ impl Banded {
     }
 }
 
+/// Subtracts from the first `rows` rows of a `group` the outer product of each of `parts`.
+#[inline(always)]
+fn update<'a, S: Simd>(
+    simd: S,
+    group: &mut [f64],
+    rows: usize,
+    parts: impl Iterator<Item = &'a [f64]> + Clone,
+) {
+    let (tile, stride) = (2 * S::F64_LANES, group.len() / GROUP);
+    for row in (0..rows).step_by(tile) {
+        let mut sums = [[simd.splat_f64s(0.0); 2]; GROUP];
+        for part in parts.clone() {
+            let (factors, vectors) = (&part[..GROUP], S::as_simd_f64s(&part[row..][..tile]).0);
+            for (sums, &factor) in sums.iter_mut().zip(factors) {
+                for half in 0..2 {
+                    sums[half] =
+                        simd.mul_add_e_f64s(simd.splat_f64s(factor), vectors[half], sums[half]);
+                }
+            }
+        }
+        for (column, sums) in sums.iter().enumerate() {
+            let entries =
+                S::as_mut_simd_f64s(&mut group[column * (stride - 1) + GROUP + row..][..tile]).0;
+            for half in 0..2 {
+                entries[half] = simd.sub_f64s(entries[half], sums[half]);
+            }
+        }
+    }
+}
+
 impl WithSimd for &mut Banded {
     type Output = f64;
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> f64 {
-        let (depth, mut ln_det) = (self.depth, 0.0);
-        let (size, height) = (self.entries.len() / depth, depth + 2 * PANEL);
-        // The panel's columns, lined up by row and padded with zeros.
+        let Banded { size, reach, stride, .. } = *self;
+        let (height, mut ln_det) = (stride + PANEL, 0.0);
+        // The panel's finished columns, lined up by row and padded with zeros.
         let mut panel = vec![0.0; PANEL * height];
         for first in (0..size).step_by(PANEL) {
-            panel.fill(0.0);
-            let columns = self.entries[first * depth..].chunks_exact_mut(depth);
-            for (offset, column) in columns.take(depth + PANEL - 1).enumerate() {
-                let len = depth.min((depth + PANEL - offset).next_multiple_of(PANEL));
-                let (mut parts, mut factors) = ([&[][..]; PANEL], [simd.splat_f64s(0.0); PANEL]);
-                let entries = S::as_mut_simd_f64s(&mut column[..len]).0;
-                for p in 0..PANEL {
-                    let part = &panel[p * height + offset..][..len];
-                    parts[p] = &S::as_simd_f64s(part).0[..entries.len()];
-                    factors[p] = simd.splat_f64s(-part[0]);
-                }
-                for (at, entry) in entries.iter_mut().enumerate() {
-                    for p in 0..PANEL {
-                        *entry = simd.mul_add_e_f64s(factors[p], parts[p][at], *entry);
+            let groups = self.entries[first * stride..].chunks_exact_mut(GROUP * stride);
+            for (offset, group) in (0..reach + PANEL).step_by(GROUP).zip(groups) {
+                let done = offset.min(PANEL);
+                let parts = panel.chunks_exact(height).take(done).map(|part| &part[offset..]);
+                update(simd, group, reach + done - offset, parts);
+                for (own, column) in
+                    (offset..PANEL.min(size - first)).zip(group.chunks_exact_mut(stride))
+                {
+                    let column = &mut column[GROUP..=GROUP + reach];
+                    for earlier in offset..own {
+                        let part = &panel[earlier * height + own..];
+                        for (entry, value) in column.iter_mut().zip(part) {
+                            *entry -= part[0] * value;
+                        }
                     }
-                }
-                if offset < PANEL {
                     ln_det += column[0].ln();
                     let inverse = 1.0 / column[0].sqrt();
                     column.iter_mut().for_each(|entry| *entry *= inverse);
-                    panel[offset * height + offset..][..depth].copy_from_slice(column);
+                    panel[own * height + own..][..=reach].copy_from_slice(column);
                 }
             }
         }

@@ -12,7 +12,9 @@ fn problem(counts: &[f64], roughness: Roughness) -> Problem {
 }
 
 fn differences(bins: usize, order: usize) -> DMatrix<f64> {
-    (0..order).fold(DMatrix::identity(bins, bins), |d, _| d.rows(1, d.nrows() - 1) - d.rows(0, d.nrows() - 1))
+    (0..order).fold(DMatrix::identity(bins, bins), |d, _| {
+        d.rows(1, d.nrows() - 1) - d.rows(0, d.nrows() - 1)
+    })
 }
 
 /// DᵀD, straight from its definition.
@@ -28,8 +30,12 @@ fn stiffness(roughness: &Roughness, cells: usize) -> DMatrix<f64> {
             // One term for each ordered choice of α directions, each in units of its own side.
             let term = |choice: usize| {
                 let across = choice.count_ones() as usize;
-                let scale = (sides[0] as f64 / sides[1] as f64).powf(across as f64 - alpha as f64 / 2.0);
-                gram(differences(sides[1], alpha - across).kronecker(&differences(sides[0], across)) * scale)
+                let scale =
+                    (sides[0] as f64 / sides[1] as f64).powf(across as f64 - alpha as f64 / 2.0);
+                gram(
+                    differences(sides[1], alpha - across).kronecker(&differences(sides[0], across))
+                        * scale,
+                )
             };
             (0..1 << alpha).map(term).sum()
         }
@@ -58,7 +64,8 @@ struct Dense {
 impl Dense {
     fn new(problem: &Problem) -> Self {
         let eigen = stiffness(&problem.roughness, problem.counts.len()).symmetric_eigen();
-        let (zero, rest): (Vec<usize>, _) = (0..problem.counts.len()).partition(|&i| eigen.eigenvalues[i] < 1e-10);
+        let (zero, rest): (Vec<usize>, _) =
+            (0..problem.counts.len()).partition(|&i| eigen.eigenvalues[i] < 1e-10);
         let mode = |&i: &usize| eigen.eigenvectors.column(i) / eigen.eigenvalues[i].sqrt();
         Self {
             counts: problem.counts.clone().into(),
@@ -70,17 +77,23 @@ impl Dense {
     /// The free energy, the masses and the covariance of φ.
     fn solve(&self, q: f64) -> (f64, DVector<f64>, DMatrix<f64>) {
         let (cells, free, n) = (self.counts.len(), self.kernel.ncols(), &self.counts);
-        let entry = |i, j| if j < free { self.kernel[(i, j)] } else { q.sqrt() * self.modes[(i, j - free)] };
+        let entry = |i, j| {
+            if j < free { self.kernel[(i, j)] } else { q.sqrt() * self.modes[(i, j - free)] }
+        };
         let basis = DMatrix::from_fn(cells, cells, entry);
         let prior = DMatrix::from_fn(cells, cells, |i, j| f64::from(i == j && i >= free));
         let mut z = DVector::zeros(cells);
         for _ in 0..200 {
             let phi = &basis * &z;
             let w = phi.map(|phi| n.mean() * (-phi).exp());
-            let root = (&prior + basis.tr_mul(&DMatrix::from_diagonal(&w)) * &basis).cholesky().unwrap();
+            let root =
+                (&prior + basis.tr_mul(&DMatrix::from_diagonal(&w)) * &basis).cholesky().unwrap();
             let step = root.solve(&(&prior * &z + basis.tr_mul(&(n - &w))));
             if step.amax() < 1e-11 {
-                let energy = z.dot(&(&prior * &z)) / 2.0 + n.dot(&phi) + w.sum() + root.ln_determinant() / 2.0;
+                let energy = z.dot(&(&prior * &z)) / 2.0
+                    + n.dot(&phi)
+                    + w.sum()
+                    + root.ln_determinant() / 2.0;
                 return (energy, w / n.sum(), &basis * root.inverse() * basis.transpose());
             }
             z -= &step / (&basis * &step).amax().max(1.0);
@@ -92,17 +105,27 @@ impl Dense {
 fn cases() -> Vec<Problem> {
     let line = [1.0, 0.0, 4.0, 9.0, 12.5, 5.0, 1.0, 0.0, 0.0, 3.0, 8.0, 6.0, 2.0, 1.0];
     let of_x = |f: fn(f64) -> f64| Vec::from_iter((0..line.len()).map(|i| f(i as f64 + 0.5)));
-    let mut cases: Vec<Problem> =
-        (1..=5).flat_map(|alpha| [Roughness::Line(alpha), Roughness::Ring(alpha)]).map(|kind| problem(&line, kind)).collect();
+    let mut cases: Vec<Problem> = (1..=5)
+        .flat_map(|alpha| [Roughness::Line(alpha), Roughness::Ring(alpha)])
+        .map(|kind| problem(&line, kind))
+        .collect();
     cases.push(problem(&line, Roughness::Moments(vec![of_x(f64::sqrt)])));
     cases.push(problem(&line, Roughness::Moments(vec![of_x(|x| x), of_x(f64::ln)])));
-    cases.push(problem(&line, Roughness::Moments(vec![of_x(|x| x), of_x(f64::ln), of_x(|x| x * x)])));
+    cases.push(problem(
+        &line,
+        Roughness::Moments(vec![of_x(|x| x), of_x(f64::ln), of_x(|x| x * x)]),
+    ));
     for (alpha, sides) in [(2, [9, 6]), (3, [7, 10]), (3, [8, 8]), (4, [9, 8])] {
         let count = |i: usize| {
             let (x, y) = ((i % sides[0]) as f64, (i / sides[0]) as f64);
-            (9.0 * (-(y - 1.5 - (x - 3.5).powi(2) / 4.0).powi(2) / 3.0).exp() + f64::from(i.is_multiple_of(5))).floor()
+            (9.0 * (-(y - 1.5 - (x - 3.5).powi(2) / 4.0).powi(2) / 3.0).exp()
+                + f64::from(i.is_multiple_of(5)))
+            .floor()
         };
-        cases.push(problem(&Vec::from_iter((0..sides[0] * sides[1]).map(count)), Roughness::Plane { alpha, sides }));
+        cases.push(problem(
+            &Vec::from_iter((0..sides[0] * sides[1]).map(count)),
+            Roughness::Plane { alpha, sides },
+        ));
     }
     cases
 }
@@ -116,9 +139,13 @@ fn every_prior_matches_a_dense_calculation() {
         let start = dense.solve(0.0).0;
         let ln_evidence = |q: f64| start - dense.solve(q).0;
         for q in [0.0, 1e-4, 0.03, 5.0, best] {
-            let (bead, (energy, masses, covariance)) = (scan.at(&problem, q, &monitor).unwrap(), dense.solve(q));
+            let (bead, (energy, masses, covariance)) =
+                (scan.at(&problem, q, &monitor).unwrap(), dense.solve(q));
             assert!((scan.ln_evidence(&bead) - (start - energy)).abs() < 1e-7, "{kind:?} at {q}");
-            assert!((DVector::from(problem.masses(bead.phi())) - masses).amax() < 1e-9, "{kind:?} at {q}");
+            assert!(
+                (DVector::from(problem.masses(bead.phi())) - masses).amax() < 1e-9,
+                "{kind:?} at {q}"
+            );
 
             // A draw is linear in its noise, so unit vectors give its covariance exactly.
             let (mut hessian, mut draw) = (problem.hessian.duplicate(), problem.hessian.zero());
@@ -131,9 +158,16 @@ fn every_prior_matches_a_dense_calculation() {
             }
             assert!(rest.amax() < 1e-7 * covariance.amax(), "{kind:?} at {q}");
         }
-        assert!(best > 0.0 && [0.999, 1.001].iter().all(|factor| ln_evidence(factor * best) < ln_evidence(best)), "{kind:?}");
+        assert!(
+            best > 0.0
+                && [0.999, 1.001]
+                    .iter()
+                    .all(|factor| ln_evidence(factor * best) < ln_evidence(best)),
+            "{kind:?}"
+        );
         let small = scan.linear;
-        let slope = (4.0 * ln_evidence(small) - ln_evidence(2.0 * small)) / problem.eta(2.0 * small);
+        let slope =
+            (4.0 * ln_evidence(small) - ln_evidence(2.0 * small)) / problem.eta(2.0 * small);
         assert!((scan.k(&problem, &monitor).unwrap() / slope - 1.0).abs() < 1e-4, "{kind:?}");
     }
 }
@@ -151,7 +185,9 @@ fn draws_follow_the_exact_posterior_over_length_scales() {
     // The multinomial likelihood, integrated over a flat slope and a normal second difference.
     let (mut weights, mut middle) = ([0.0; 3], 0.0);
     for (level, prior) in [gaps[0], gaps[0] + gaps[1], gaps[1]].into_iter().enumerate() {
-        for (slope, v) in (-200..200).flat_map(|i| (-300..300).map(move |j| (f64::from(i) / 20.0, f64::from(j) / 50.0))) {
+        for (slope, v) in (-200..200)
+            .flat_map(|i| (-300..300).map(move |j| (f64::from(i) / 20.0, f64::from(j) / 50.0)))
+        {
             let heights = [slope, v * beads[level].q.sqrt() / 2.0, -slope].map(f64::exp);
             let shares = heights.map(|height| height / heights.iter().sum::<f64>());
             let weight = prior * (-v * v / 2.0).exp() * shares[0].powi(3) * shares[2];
@@ -166,10 +202,17 @@ fn draws_follow_the_exact_posterior_over_length_scales() {
     let check = |values: Vec<f64>, exact: f64| {
         let sample = Sample::unweighted(&values);
         let error = sample.sd() / crate::draws::diagnostics::ess_of_mean(&values, 2).sqrt();
-        assert!((sample.mean() - exact).abs() < 4.0 * error, "{} ± {error} is not {exact}", sample.mean());
+        assert!(
+            (sample.mean() - exact).abs() < 4.0 * error,
+            "{} ± {error} is not {exact}",
+            sample.mean()
+        );
     };
     check(draws.iter().map(|(_, phi)| problem.masses(phi)[1]).collect(), middle / total);
     for (bead, weight) in beads.iter().zip(weights) {
-        check(draws.iter().map(|(level, _)| f64::from(level.q == bead.q)).collect(), weight / total);
+        check(
+            draws.iter().map(|(level, _)| f64::from(level.q == bead.q)).collect(),
+            weight / total,
+        );
     }
 }
