@@ -6,6 +6,7 @@ mod comparison;
 mod densities;
 mod distributions;
 mod draws;
+mod external;
 mod figures;
 mod files;
 mod functions;
@@ -13,6 +14,7 @@ mod indexing;
 mod language;
 mod matrices;
 mod models;
+mod numerics;
 mod sampling;
 mod tables;
 mod vectors;
@@ -39,8 +41,10 @@ const TOPICS: &[(&str, Define)] = &[
     ("Vectors", vectors::define),
     ("Vectors", indexing::define),
     ("Matrices", matrices::define),
+    ("Numerics", numerics::define),
     ("Tables", tables::define),
     ("Files", files::define),
+    ("Outside codes", external::define),
     ("Distributions", distributions::define),
     ("Models", models::define),
     ("Sampling", sampling::define),
@@ -87,6 +91,8 @@ macro_rules! objects {
 
 objects! {
     "Table": crate::math::table::Table,
+    "Interpolant": crate::graph::numerics::Interpolant,
+    "External": crate::io::external::External,
     "Distribution": crate::distribution::Distribution,
     "Model": crate::model::Model,
     "ModelBuilder": models::Declarations,
