@@ -10,6 +10,7 @@ seconds. The exit status is 1 if a target is missed.
 import argparse
 import importlib
 import json
+import math
 import resource
 import statistics
 import subprocess
@@ -35,8 +36,8 @@ SPECIFIED_KL = {
 # File, column, options, and the published fit: length scale, log evidence ratio and modes.
 DATA_SETS = [
     ("old_faithful", "minutes", "bounds: [1, 6], grid: 100", 0.4182, 138.03, [1.925, 4.475]),
-    ("buffalo_snowfall", "inches", "bounds: [0, 150], grid: 100", "Inf", 0, [80.25]),
-    ("treatment_length", "days", "bounds: [0, 800], grid: 100", "Inf", 0, [4, 796]),
+    ("buffalo_snowfall", "inches", "bounds: [0, 150], grid: 100", math.inf, 0, [80.25]),
+    ("treatment_length", "days", "bounds: [0, 800], grid: 100", math.inf, 0, [4, 796]),
     ("cms_four_lepton", "mass_gev", "counts: t.events", 9.362, 5.915, [93, 126, 180]),
 ]
 
@@ -77,7 +78,9 @@ class Benchmark:
 
     def run(self, code: str) -> str:
         command = [str(self.binary), "--seed", "1", "--threads", "1", "--quiet", "-e", code]
-        done = subprocess.run(command, capture_output=True, text=True, cwd=self.scratch)
+        done = subprocess.run(
+            command, check=False, capture_output=True, text=True, cwd=self.scratch
+        )
         if done.returncode:
             sys.exit(done.stderr)
         return done.stdout
@@ -108,7 +111,14 @@ class Benchmark:
         for label, data, peer, work, repeats, target in (
             ("SUFTware, 100 bins", small, suftware(100), f"{boxed(100)}.values", 1000, 40),
             ("SUFTware, 1000 bins", small, suftware(1000), f"{boxed(1000)}.values", 100, 100),
-            ("SUFTware, 100 draws", small, suftware(100, 100), f"{boxed(100)}.ensemble(100)", 99, 1),
+            (
+                "SUFTware, 100 draws",
+                small,
+                suftware(100, 100),
+                f"{boxed(100)}.ensemble(100)",
+                99,
+                1,
+            ),
             ("KDEpy, 100 points", small, kdepy(small), evaluated, 500, 1),
             ("KDEpy, a million points", large, kdepy(large), evaluated, 200, 3),
         ):
@@ -131,7 +141,9 @@ class Benchmark:
                 print(f"{points:>9} points, {bins:>6} bins: {spent * 1e3:8.2f} ms")
             growth = each[-1] / each[-2]
             self.report(f"the last tenfold in {what} costs {10 * growth:.1f} times", growth < 1.6)
-        plane = self.seconds(source(2000) + "let y = x^2 / 4 + normal(0, 1).draw(2000);", "density(x, y)", 1)
+        plane = self.seconds(
+            source(2000) + "let y = x^2 / 4 + normal(0, 1).draw(2000);", "density(x, y)", 1
+        )
         print(f"2000 points on 64 by 64 bins: {plane:.2f} s")
         fit = 'let fit = model(|m| m.param("a", gamma(3, 1).iid(10))).sample();'
         corner = self.seconds(fit, 'fit.corner().save("corner.png")', 2)
@@ -190,7 +202,7 @@ class Benchmark:
             )
             ours, ratio, peaks = json.loads(found)
             peaks = [round(peak, 6) for peak in peaks]
-            met = f"{float(ours):.4g}" == f"{float(length):.4g}" and abs(ratio - evidence) < 0.005
+            met = f"{float(ours):.4g}" == f"{length:.4g}" and abs(ratio - evidence) < 0.005
             fit = f"length scale {float(ours):.4g}, log evidence ratio {ratio:.3f}, modes {peaks}"
             self.report(f"{name:18}{fit}", met and peaks == modes)
 

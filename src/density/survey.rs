@@ -10,6 +10,9 @@ use crate::math::text::plain;
 /// The most values that are sorted. They only lay out the grid; the estimate uses them all.
 const PROBES: usize = 2048;
 
+/// Values, each with its weight.
+type Weighted = Vec<(f64, f64)>;
+
 #[derive(Clone)]
 pub struct Survey {
     /// The least and the greatest value.
@@ -48,7 +51,7 @@ fn extremes(values: &[f64], (low, high): (f64, f64)) -> Option<(f64, f64)> {
 }
 
 /// One value from each of up to [`PROBES`] runs, at a place that no period in the data can follow.
-fn thinned(values: &[f64]) -> Vec<(f64, f64)> {
+fn thinned(values: &[f64]) -> Weighted {
     let runs = values.len().min(PROBES);
     let pick = |run: usize| {
         let (start, end) = (run * values.len() / runs, (run + 1) * values.len() / runs);
@@ -58,7 +61,7 @@ fn thinned(values: &[f64]) -> Vec<(f64, f64)> {
 }
 
 /// The same for weighted values, by systematic resampling.
-fn resampled(pairs: Vec<(f64, f64)>, total: f64) -> Vec<(f64, f64)> {
+fn resampled(pairs: Weighted, total: f64) -> Weighted {
     if pairs.len() <= PROBES {
         return pairs;
     }
@@ -72,11 +75,7 @@ fn resampled(pairs: Vec<(f64, f64)>, total: f64) -> Vec<(f64, f64)> {
 }
 
 /// The range of the values within `limits`, their effective size, and some of them with weights.
-fn probe(
-    data: &Data,
-    values: &[f64],
-    limits: (f64, f64),
-) -> Result<((f64, f64), f64, Vec<(f64, f64)>)> {
+fn probe(data: &Data, values: &[f64], limits: (f64, f64)) -> Result<((f64, f64), f64, Weighted)> {
     let weights = data.weights.values();
     if let Some(range) = weights.is_none().then(|| extremes(values, limits)).flatten() {
         return Ok((range, data.effective_size.unwrap_or(values.len() as f64), thinned(values)));
