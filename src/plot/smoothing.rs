@@ -97,7 +97,10 @@ mod tests {
     fn weights_turn_a_uniform_into_a_ramp() {
         let values: Vec<f64> = evenly(20_000).collect();
         let points = smooth(&values, Some(&values), (0.0, 1.0), false);
-        assert!(points.iter().all(|(x, y)| (y - 2.0 * x).abs() < 0.03));
+        // A smooth log density cannot reach zero, so it levels off at the foot of the ramp.
+        let (foot, rest) = points.split_at(points.partition_point(|&(x, _)| x < 0.02));
+        assert!(foot.iter().all(|&(_, y)| y < 2.0 * 0.02 + 0.03));
+        assert!(rest.iter().all(|(x, y)| (y - 2.0 * x).abs() < 0.03));
     }
 
     #[test]
