@@ -19,6 +19,9 @@ mod sampling;
 mod tables;
 mod vectors;
 
+pub use figures::Canvas;
+pub use files::to_json;
+
 use std::any::TypeId;
 
 use rhai::{Dynamic, Module};
@@ -35,6 +38,7 @@ type Define = fn(&mut Library);
 /// In the order of the reference.
 const TOPICS: &[(&str, Define)] = &[
     ("Language", language::define),
+    ("Lists, maps and text", language::collections),
     ("Arithmetic", arithmetic::define),
     ("Comparisons and masks", comparison::define),
     ("Mathematical functions", functions::define),
