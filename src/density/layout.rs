@@ -192,7 +192,7 @@ impl Extent {
         self.ends[side].value().or(one_signed.then_some(0.0))
     }
 
-    /// One end of the box, and whether it is a bound that no bin may cross. `seen` is `survey`
+    /// One end of the box, and whether it is a bound or a cliff, which no bin may cross. `seen` is `survey`
     /// after any stretch.
     fn end(
         &self,
@@ -213,7 +213,7 @@ impl Extent {
             .map_or(margin, |room| room.min(margin));
         let t = inward(0.0) + outward * room;
         let end = stretch.map_or(t, |stretch| stretch.undo(t));
-        let Some(limit) = self.limit(side, survey) else { return (end, false) };
+        let Some(limit) = self.limit(side, survey) else { return (end, room < margin) };
 
         let extreme = if side == 0 { survey.range.0 } else { survey.range.1 };
         let natural = self.ends[side] == End::Unknown;
@@ -228,7 +228,7 @@ impl Extent {
         if distance <= if room == margin { room } else { 2.5 * room } {
             (limit, true)
         } else {
-            (end, false)
+            (end, room < margin)
         }
     }
 }
@@ -288,7 +288,8 @@ fn align(even: &Axis, rounding: f64, anchor: f64, hard: [bool; 2], budget: Budge
     }
     let (bins, step) = ((points / each).ceil(), each * rounding);
     let end = start + bins * step;
-    let bounds =
-        (if hard[0] { low.max(start) } else { start }, if hard[1] { high.min(end) } else { end });
+    // A bound gives way only where it leaves a sliver with no lattice point in it.
+    let stays = [hard[0] && low > start - 1e-3 * rounding, hard[1] && high < end + 1e-3 * rounding];
+    let bounds = (if stays[0] { low } else { start }, if stays[1] { high } else { end });
     Some(Axis { bins: bins as usize, bounds, start, step, rounding: rounded, ..*even })
 }
