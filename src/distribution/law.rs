@@ -97,6 +97,16 @@ pub trait Law: Any + Debug + Send + Sync {
         format!("{}({})", self.name(), args.join(", "))
     }
 
+    /// What it says when printed on its own, if more than how it is written.
+    fn account(&self) -> Option<String> {
+        None
+    }
+
+    /// The length of one turn, for a circular law.
+    fn period(&self) -> f64 {
+        std::f64::consts::TAU
+    }
+
     /// The name and domain of each argument that is to be checked.
     fn arguments(&self) -> &[(&'static str, Domain)] {
         &[]

@@ -18,6 +18,7 @@ mod characters;
 mod color;
 mod contour;
 mod corner;
+pub mod density;
 mod figure;
 mod geometry;
 mod heatmap;

@@ -4,6 +4,7 @@ mod best_fits;
 mod command_line;
 mod common;
 mod counting;
+mod densities;
 mod dialect;
 mod evidence;
 mod expressions;

@@ -4,6 +4,7 @@ mod arithmetic;
 mod best_fits;
 mod comparison;
 mod counting;
+mod densities;
 mod distributions;
 mod draws;
 mod external;
@@ -58,6 +59,7 @@ const TOPICS: &[(&str, Define)] = &[
     ("Reference analysis", counting::define),
     ("Reference analysis", reference_priors::define),
     ("Reference analysis", lookalike::define),
+    ("Density estimation", densities::define),
     ("Best fits", best_fits::define),
     ("Figures", figures::define),
 ];
