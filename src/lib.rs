@@ -4,6 +4,7 @@
 pub mod distribution;
 pub mod draws;
 pub mod error;
+pub mod fisher;
 pub mod graph;
 pub mod inference;
 pub mod io;
@@ -12,6 +13,7 @@ pub mod model;
 pub mod monitor;
 pub mod plot;
 pub mod script;
+pub mod series;
 pub mod store;
 
 pub use error::{Error, Result};

@@ -72,7 +72,7 @@ impl Distribution {
         })
     }
 
-    fn joint(joint: impl Joint + 'static, event: Shape, args: Vec<Value>) -> Result<Self> {
+    pub fn joint(joint: impl Joint + 'static, event: Shape, args: Vec<Value>) -> Result<Self> {
         if event.size() == 0 {
             invalid!("{} needs at least one element", joint.name());
         }

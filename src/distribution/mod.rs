@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 pub use joint::{Joint, Space};
 pub use law::{Domain, Kind, Law, Side, Statistic};
-use numeric::Fixed;
+pub(crate) use numeric::Fixed;
 
 use crate::Result;
 use crate::error::invalid;

@@ -70,7 +70,7 @@ fn finite(a: View, what: &str) -> Result<DMatrix<f64>> {
     }
 }
 
-fn symmetric(a: View, what: &str) -> Result<DMatrix<f64>> {
+pub fn symmetric(a: View, what: &str) -> Result<DMatrix<f64>> {
     let matrix = finite(a, what)?;
     for i in 0..matrix.nrows() {
         for j in 0..i {

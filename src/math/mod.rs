@@ -1,6 +1,7 @@
 //! Numbers, arrays and tables, with no knowledge of models.
 
 mod array;
+pub mod dense;
 pub mod elementwise;
 pub mod fft;
 pub mod linalg;

@@ -147,6 +147,15 @@ impl Model {
         super::describe_point(self.run(Source::numbers(coordinates, point), true).0.parameters())
     }
 
+    /// The graph of `quantity`, for a traced model.
+    pub fn function(&self, quantity: Quantity) -> Result<graph::Function> {
+        let trace = Trace::default();
+        let source = Source::Symbols(quantity.coordinates(), trace.clone());
+        let (record, result) = self.run(source, matches!(quantity, Quantity::Variables(_)));
+        let outputs = result.and_then(|()| quantity.of(&record))?;
+        trace.finish(&Vec::from_iter(&outputs))
+    }
+
     /// Prepares `quantity` for evaluation. Compiled programs are kept for the next time.
     pub fn plan(&self, quantity: Quantity, usage: Usage) -> Result<Plan> {
         if usage.gradient {
@@ -158,11 +167,7 @@ impl Model {
         }
         let mut programs = self.0.programs.lock().unwrap_or_else(PoisonError::into_inner);
         if let Entry::Vacant(slot) = programs.entry((quantity, usage)) {
-            let trace = Trace::default();
-            let source = Source::Symbols(quantity.coordinates(), trace.clone());
-            let (record, result) = self.run(source, matches!(quantity, Quantity::Variables(_)));
-            let outputs = result.and_then(|()| quantity.of(&record))?;
-            let function = trace.finish(&Vec::from_iter(&outputs))?.simplified();
+            let function = self.function(quantity)?.simplified();
             let function = if usage.gradient { function.with_gradient() } else { function };
             let backend = if usage.many_calls { Backend::fastest() } else { Backend::tape() };
             slot.insert(Program::new(&function, backend));

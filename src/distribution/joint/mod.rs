@@ -17,6 +17,7 @@ use super::numeric::Fixed;
 use crate::Result;
 use crate::error::invalid;
 use crate::graph::{Expr, Graph, Value};
+use crate::math::dense::Matrix;
 use crate::math::{Array, Shape, random, statistics::Sample};
 
 /// The set that an event lies in.
@@ -55,6 +56,12 @@ pub trait Joint: Debug + Send + Sync {
 
     /// The mode or the entropy.
     fn statistic(&self, p: &[Value], which: Statistic) -> Result<Value>;
+
+    /// The expected information of one event, if the law has its own way to it. `slopes` has the
+    /// Jacobian of each argument.
+    fn information(&self, _p: &[Array], _slopes: &[Matrix]) -> Option<Result<Matrix>> {
+        None
+    }
 
     /// The log of an unbiased estimate of P(every element ≤ `x`), from a uniform number for each.
     fn cdf_estimate(&self, _p: &[Array], _x: &[f64], _uniform: &[f64]) -> Option<f64> {

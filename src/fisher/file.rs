@@ -1,0 +1,64 @@
+//! Fisher matrices in files: JSON with the point, or a square table under a row of names.
+
+use std::path::Path;
+
+use serde_json::{Value as Json, json};
+
+use super::Fisher;
+use crate::error::invalid;
+use crate::io::{self, Layout};
+use crate::math::table::{Column, Table};
+use crate::math::{Array, Shape, dense, linalg};
+use crate::{Result, store};
+
+fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+}
+
+fn numbers(list: &Json) -> Option<Vec<f64>> {
+    let number = |x: &Json| x.as_f64().or_else(|| io::json::non_finite(x.as_str()?));
+    list.as_array()?.iter().map(number).collect()
+}
+
+impl Fisher {
+    /// `names` replace those in the file.
+    pub fn read(path: &Path, names: Option<Vec<String>>) -> Result<Self> {
+        let (own, rows, point): (Vec<String>, Vec<Vec<f64>>, _) = if is_json(path) {
+            let file = io::json::read(path)?;
+            let own = file["names"].as_array().and_then(|all| all.iter().map(|name| name.as_str().map(String::from)).collect());
+            let rows = file["matrix"].as_array().and_then(|rows| rows.iter().map(numbers).collect());
+            let Some((own, rows)) = own.zip(rows) else {
+                invalid!("{} needs `names`, a list of text, and `matrix`, a list of rows", path.display());
+            };
+            (own, rows, numbers(&file["point"]))
+        } else {
+            let table = io::read_table(path, &Layout::default())?;
+            let columns = table.columns().filter_map(|(name, column)| match column {
+                Column::Numbers(values) => Some((name.to_owned(), values.to_vec())),
+                Column::Text(_) => None,
+            });
+            let (own, rows) = columns.unzip();
+            (own, rows, None)
+        };
+        if rows.iter().any(|row| row.len() != rows.len()) || point.as_ref().is_some_and(|point| point.len() != rows.len()) {
+            invalid!("{} does not hold a square matrix with one value for each parameter", path.display());
+        }
+        let matrix = Array::new(Shape::Matrix(rows.len(), rows.len()), rows.concat());
+        let mut fisher = Self::new(&matrix, names.or(Some(own)))?;
+        if let Some(point) = point {
+            fisher.parameters.values = point;
+        }
+        Ok(fisher)
+    }
+
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let names = &self.parameters.names;
+        if !is_json(path) {
+            let column = |(j, name): (usize, &String)| (name.clone(), dense::column(self.matrix(), j).to_vec().into());
+            return io::save_table(&Table::new(names.iter().enumerate().map(column))?, path);
+        }
+        let (point, matrix) = (self.parameters.values.clone().into(), linalg::from_nalgebra(self.matrix()));
+        let file = json!({ "names": names, "point": io::json::array(&point), "matrix": io::json::array(&matrix) });
+        store::write(path, file.to_string().as_bytes())
+    }
+}
