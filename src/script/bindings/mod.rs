@@ -5,6 +5,7 @@ mod best_fits;
 mod comparison;
 mod distributions;
 mod draws;
+mod external;
 mod figures;
 mod files;
 mod functions;
@@ -12,9 +13,13 @@ mod indexing;
 mod language;
 mod matrices;
 mod models;
+mod numerics;
 mod sampling;
 mod tables;
 mod vectors;
+
+pub use figures::Canvas;
+pub use files::to_json;
 
 use std::any::TypeId;
 
@@ -32,14 +37,17 @@ type Define = fn(&mut Library);
 /// In the order of the reference.
 const TOPICS: &[(&str, Define)] = &[
     ("Language", language::define),
+    ("Lists, maps and text", language::collections),
     ("Arithmetic", arithmetic::define),
     ("Comparisons and masks", comparison::define),
     ("Mathematical functions", functions::define),
     ("Vectors", vectors::define),
     ("Vectors", indexing::define),
     ("Matrices", matrices::define),
+    ("Numerics", numerics::define),
     ("Tables", tables::define),
     ("Files", files::define),
+    ("Outside codes", external::define),
     ("Distributions", distributions::define),
     ("Models", models::define),
     ("Sampling", sampling::define),
@@ -85,6 +93,8 @@ macro_rules! objects {
 
 objects! {
     "Table": crate::math::table::Table,
+    "Interpolant": crate::graph::numerics::Interpolant,
+    "External": crate::io::external::External,
     "Distribution": crate::distribution::Distribution,
     "Model": crate::model::Model,
     "ModelBuilder": models::Declarations,
