@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::Inverse;
 use crate::Result;
+use crate::error::unknown;
 use crate::math::dense::Matrix;
 use crate::math::rounding::significant;
 use crate::math::table::{Column, Table};
@@ -107,13 +108,19 @@ pub(super) fn standard_error(replicates: &[Vec<f64>], i: usize) -> f64 {
 }
 
 pub(super) fn estimate_note(what: &str, error: f64) -> String {
-    format!("The {what} of the noise parameters is an estimate, with a standard error of up to {}%.", significant(100.0 * error, 2))
+    format!(
+        "The {what} of the noise parameters is an estimate, with a standard error of up to {}%.",
+        significant(100.0 * error, 2)
+    )
 }
 
 impl Sector {
     fn rows(&self, estimates: &Estimates) -> Vec<Row> {
         let inverse = Inverse::new(&estimates.curvature);
-        let (quoted, scatters) = (inverse.errors(), Vec::from_iter(estimates.spreads.iter().map(|spread| inverse.sandwich(spread))));
+        let (quoted, scatters) = (
+            inverse.errors(),
+            Vec::from_iter(estimates.spreads.iter().map(|spread| inverse.sandwich(spread))),
+        );
         let row = |i: usize| Row {
             name: self.names[i].clone(),
             quoted: quoted[i],
@@ -136,9 +143,19 @@ impl Calibration {
         let mut all = Self { notes, ..Self::default() };
         for sector in sectors {
             let linear = sector.rows(&sector.linear);
-            let unknown = |row: &Row| Row { quoted: f64::NAN, scatter: f64::NAN, bias: f64::NAN, ..row.clone() };
-            let settled = sector.settled.as_ref().map_or_else(|| linear.iter().map(unknown).collect(), |settled| sector.rows(settled));
-            for ((linear, settled), &is_signal) in linear.into_iter().zip(settled).zip(&sector.is_signal) {
+            let unknown = |row: &Row| Row {
+                quoted: f64::NAN,
+                scatter: f64::NAN,
+                bias: f64::NAN,
+                ..row.clone()
+            };
+            let settled = sector.settled.as_ref().map_or_else(
+                || linear.iter().map(unknown).collect(),
+                |settled| sector.rows(settled),
+            );
+            for ((linear, settled), &is_signal) in
+                linear.into_iter().zip(settled).zip(&sector.is_signal)
+            {
                 if is_signal {
                     all.signal.push(linear);
                     all.signal_at_pseudo_true.push(settled);
@@ -149,7 +166,8 @@ impl Calibration {
                 }
             }
         }
-        let bent = Vec::from_iter(all.rows().filter(|row| row.bent).map(|row| format!("`{}`", row.name)));
+        let bent =
+            Vec::from_iter(all.rows().filter(|row| row.bent).map(|row| format!("`{}`", row.name)));
         if !bent.is_empty() {
             all.notes.push(format!("The width of {} is outside the linear regime, so real fits may differ; check with `injections`.", bent.join(", ")));
         }
@@ -158,6 +176,17 @@ impl Calibration {
 
     pub fn rows(&self) -> impl Iterator<Item = &Row> {
         self.signal.iter().chain(&self.noise)
+    }
+
+    /// The scatter and the bias of a parameter in a joint fit, in the widths that its posterior shows.
+    pub fn expected(&self, name: &str) -> Result<[f64; 2]> {
+        let settled = self.signal_at_pseudo_true.iter().chain(&self.noise_at_pseudo_true);
+        match settled.clone().find(|row| row.name == name) {
+            Some(row) => Ok([row.scatter / row.quoted, row.bias / row.quoted]),
+            None => {
+                Err(unknown("parameter of the calibration", name, settled.map(|row| &*row.name)))
+            }
+        }
     }
 
     pub fn table(rows: &[Row]) -> Result<Table> {
@@ -181,7 +210,12 @@ impl Calibration {
             ("quoted_at_pseudo_true", numbers(&self.noise_at_pseudo_true, |row| row.quoted)),
             ("scatter_linear", numbers(&self.noise_linear, |row| row.scatter)),
             ("bias_linear", numbers(&self.noise_linear, |row| row.bias)),
-            ("upsilon_error", numbers(&self.noise, |row| row.errors[0] * row.scatter / (row.upsilon() * row.quoted * row.quoted))),
+            (
+                "upsilon_error",
+                numbers(&self.noise, |row| {
+                    row.errors[0] * row.scatter / (row.upsilon() * row.quoted * row.quoted)
+                }),
+            ),
             ("xi_error", numbers(&self.noise, |row| row.xi() * row.errors[1] / row.exact)),
         ] {
             table.set(name.into(), column)?;
@@ -192,8 +226,12 @@ impl Calibration {
 
 impl fmt::Display for Calibration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let column = |head: &str, cell: &dyn Fn(&Row) -> String| std::iter::once(head.to_owned()).chain(self.rows().map(cell)).collect();
-        let bias = |row: &Row| if row.bias.abs() < 1e-6 * row.quoted { "0".into() } else { significant(row.bias, 3) };
+        let column = |head: &str, cell: &dyn Fn(&Row) -> String| {
+            std::iter::once(head.to_owned()).chain(self.rows().map(cell)).collect()
+        };
+        let bias = |row: &Row| {
+            if row.bias.abs() < 1e-6 * row.quoted { "0".into() } else { significant(row.bias, 3) }
+        };
         let mut lines = text::align(&[
             (true, column("name", &|row| row.name.clone())),
             (false, column("quoted", &|row| significant(row.quoted, 3))),
@@ -202,8 +240,15 @@ impl fmt::Display for Calibration {
             (false, column("Ξ", &|row| significant(row.xi(), 3))),
             (true, column("verdict", &Row::verdict)),
         ]);
-        let relative = |k: usize| self.noise.iter().map(|row| row.errors[k] / [row.scatter, row.exact][k]).fold(0.0, f64::max);
-        for (k, what) in ["scatter", "exact width"].into_iter().enumerate().filter(|&(k, _)| relative(k) > 0.0) {
+        let relative = |k: usize| {
+            self.noise
+                .iter()
+                .map(|row| row.errors[k] / [row.scatter, row.exact][k])
+                .fold(0.0, f64::max)
+        };
+        for (k, what) in
+            ["scatter", "exact width"].into_iter().enumerate().filter(|&(k, _)| relative(k) > 0.0)
+        {
             lines.push(estimate_note(what, relative(k)));
         }
         lines.extend(self.notes.iter().cloned());

@@ -25,7 +25,10 @@ impl Whitened {
     /// Keeps the eigenvectors whose eigenvalues exceed `cut` times the largest.
     pub fn new(parts: &[Matrix], cut: f64, monitor: &Monitor) -> Result<Self> {
         let total: Matrix = parts.iter().sum();
-        let (side, bound) = (total.nrows(), total.column_iter().map(|column| column.lp_norm(1)).fold(0.0, f64::max));
+        let (side, bound) = (
+            total.nrows(),
+            total.column_iter().map(|column| column.lp_norm(1)).fold(0.0, f64::max),
+        );
         // If this has a factor then nothing is cut, and no eigenvectors are needed.
         let clear = Cholesky::new(&total - Matrix::identity(side, side) * (cut * bound));
         let (map, ln_determinant) = match clear.and_then(|_| Cholesky::new(total.clone())) {
@@ -35,7 +38,9 @@ impl Whitened {
                 let found = (total / bound).symmetric_eigen();
                 let values = found.eigenvalues * bound;
                 let kept = Vec::from_iter((0..side).filter(|&k| values[k] > cut * values.max()));
-                let map = Matrix::from_fn(kept.len(), side, |k, i| found.eigenvectors[(i, kept[k])] / values[kept[k]].sqrt());
+                let map = Matrix::from_fn(kept.len(), side, |k, i| {
+                    found.eigenvectors[(i, kept[k])] / values[kept[k]].sqrt()
+                });
                 (map, kept.iter().map(|&k| values[k].ln()).sum())
             }
         };
@@ -54,7 +59,10 @@ impl Whitened {
     /// The information in one channel at λ = 0, on the signal and on the noise.
     pub fn information(&self, jacobian: &Matrix) -> [Matrix; 2] {
         let white = &self.map * jacobian;
-        [dense::inner(&white, &white), 0.5 * LN_10 * LN_10 * dense::traces(&self.parts, &self.parts)]
+        [
+            dense::inner(&white, &white),
+            0.5 * LN_10 * LN_10 * dense::traces(&self.parts, &self.parts),
+        ]
     }
 }
 
@@ -67,9 +75,16 @@ pub struct Weighted {
 
 impl Weighted {
     pub fn new(parts: &[Matrix], powers: &[f64]) -> Result<Self> {
-        let slopes = Vec::from_iter(parts.iter().zip(powers).map(|(part, &power)| part * (LN_10 * 10_f64.powf(power))));
+        let slopes = Vec::from_iter(
+            parts.iter().zip(powers).map(|(part, &power)| part * (LN_10 * 10_f64.powf(power))),
+        );
         let factor = Cholesky::new(slopes.iter().sum::<Matrix>() / LN_10);
-        Ok(Self { factor: factor.ok_or_else(|| Error::Domain("the covariance is singular at these noise powers".into()))?, slopes })
+        Ok(Self {
+            factor: factor.ok_or_else(|| {
+                Error::Domain("the covariance is singular at these noise powers".into())
+            })?,
+            slopes,
+        })
     }
 
     /// Σ⁻¹, and each Xₖ = Σ⁻¹ ∂Σ/∂λₖ.
@@ -114,12 +129,17 @@ impl Landscape for Dense {
 
 impl Components for Dense {
     fn signal(&self, powers: &Vector) -> Result<[Matrix; 2]> {
-        let response = Weighted::new(&self.parts, powers.as_slice())?.factor.inverse() * &self.jacobian;
-        Ok([dense::inner(&self.jacobian, &response), dense::inner(&response, &(&self.truth * &response))])
+        let response =
+            Weighted::new(&self.parts, powers.as_slice())?.factor.inverse() * &self.jacobian;
+        Ok([
+            dense::inner(&self.jacobian, &response),
+            dense::inner(&response, &(&self.truth * &response)),
+        ])
     }
 
     fn spreads(&self, powers: [&Vector; 2]) -> Result<[Vec<Matrix>; 2]> {
-        let spread = |powers| self.products(powers).map(|(_, _, xy)| vec![0.5 * dense::traces(&xy, &xy)]);
+        let spread =
+            |powers| self.products(powers).map(|(_, _, xy)| vec![0.5 * dense::traces(&xy, &xy)]);
         Ok([spread(powers[0])?, spread(powers[1])?])
     }
 }
@@ -132,7 +152,9 @@ fn checked(parts: &[Array], side: usize, what: &str) -> Result<Vec<Matrix>> {
     let check = |(k, part): (usize, &Array)| {
         let what = format!("the covariance `{what}[{k}]`");
         let matrix = match part.shape() {
-            Shape::Vector(len) if len == side => Matrix::from_diagonal(&Vector::from_column_slice(part)),
+            Shape::Vector(len) if len == side => {
+                Matrix::from_diagonal(&Vector::from_column_slice(part))
+            }
             Shape::Matrix(rows, _) if rows == side => linalg::symmetric(part.view(), &what)?,
             shape => invalid!("the Jacobian has {side} rows, but {what} is {shape}"),
         };
@@ -146,24 +168,49 @@ fn checked(parts: &[Array], side: usize, what: &str) -> Result<Vec<Matrix>> {
 }
 
 /// Υ and Ξ of an analysis that takes the covariance to be the sum of `model`, when it is that of `truth`.
-pub fn calibrate(jacobian: &Jacobian, [model, truth]: [&[Array]; 2], names: Option<Vec<String>>, cut: f64, monitor: &Monitor) -> Result<Calibration> {
+pub fn calibrate(
+    jacobian: &Jacobian,
+    [model, truth]: [&[Array]; 2],
+    names: Option<Vec<String>>,
+    cut: f64,
+    monitor: &Monitor,
+) -> Result<Calibration> {
     let side = jacobian.matrix.nrows();
     if side > LARGEST {
-        invalid!("dense covariances can have at most {LARGEST} rows, not {side}\nFor a long series use `gapped`.");
+        invalid!(
+            "dense covariances can have at most {LARGEST} rows, not {side}\nFor a long series use `gapped`."
+        );
     } else if !(0.0..1.0).contains(&cut) {
         invalid!("`rcond` must be from 0 up to 1, not {cut}");
     }
     let (model, truth) = (checked(model, side, "model")?, checked(truth, side, "truth")?);
     let names = Parameters::named(names, "noise", model.len())?.names;
-    let (assumed, exact) = (Whitened::new(&model, cut, monitor)?, Whitened::new(&truth, cut, monitor)?);
+    let (assumed, exact) =
+        (Whitened::new(&model, cut, monitor)?, Whitened::new(&truth, cut, monitor)?);
     let mut notes = Vec::new();
-    for (what, rank) in [("model", assumed.map.nrows()), ("truth", exact.map.nrows())].into_iter().filter(|&(_, rank)| rank < side) {
+    for (what, rank) in [("model", assumed.map.nrows()), ("truth", exact.map.nrows())]
+        .into_iter()
+        .filter(|&(_, rank)| rank < side)
+    {
         notes.push(format!("The {what}'s covariance has rank {rank} of {side}: eigenvalues under `rcond` = {cut:e} of the largest are left out."));
     }
     if model.len() != truth.len() {
-        notes.push("The model and the truth have different numbers of components, so the noise has no Ξ.".into());
+        notes.push(
+            "The model and the truth have different numbers of components, so the noise has no Ξ."
+                .into(),
+        );
     }
     let [signal, noise] = exact.information(&jacobian.matrix);
-    let mut analysis = Dense { truth: assumed.project(&truth.iter().sum()), jacobian: &assumed.map * &*jacobian.matrix, parts: assumed.parts };
-    sandwich::calibrate(&mut analysis, &Reference { signal, noise: vec![noise] }, [&jacobian.parameters.names, &names], notes, monitor)
+    let mut analysis = Dense {
+        truth: assumed.project(&truth.iter().sum()),
+        jacobian: &assumed.map * &*jacobian.matrix,
+        parts: assumed.parts,
+    };
+    sandwich::calibrate(
+        &mut analysis,
+        &Reference { signal, noise: vec![noise] },
+        [&jacobian.parameters.names, &names],
+        notes,
+        monitor,
+    )
 }

@@ -50,13 +50,16 @@ impl Element<'_> {
             for (i, &(_, weight)) in batch.iter().enumerate() {
                 let score = |k: usize| results[(k + 1) * BATCH + i];
                 // Far in a tail, x may round onto the edge of the support.
-                if weight < 1e-12 && !(results[i].is_finite() && (0..self.moving).all(|k| score(k).is_finite())) {
+                if weight < 1e-12
+                    && !(results[i].is_finite() && (0..self.moving).all(|k| score(k).is_finite()))
+                {
                     continue;
                 }
                 sums.cost -= weight * results[i];
                 for a in 0..self.moving {
                     sums.score[a] += weight * score(a);
-                    (0..self.moving).for_each(|b| sums.spread[(a, b)] += weight * score(a) * score(b));
+                    (0..self.moving)
+                        .for_each(|b| sums.spread[(a, b)] += weight * score(a) * score(b));
                 }
             }
         }
@@ -64,7 +67,8 @@ impl Element<'_> {
 
     fn counts(&mut self) -> Option<Moments> {
         let (law, args) = (self.truth.0, self.truth.1.clone());
-        let [low, high] = [Side::Below, Side::Above].map(|side| Fixed::new(&**law, &args).quantile(side, TAIL));
+        let [low, high] =
+            [Side::Below, Side::Above].map(|side| Fixed::new(&**law, &args).quantile(side, TAIL));
         let args = Vec::from_iter(args.iter().map(|&x| Expr::from(x)));
         // A wide bell is as well summed at every so many counts, and its total shows whether it was.
         for stride in [((high - low) / 100.0).floor().max(1.0), 1.0] {
@@ -84,9 +88,15 @@ impl Element<'_> {
     fn integral(&mut self) -> Option<Moments> {
         const REACH: f64 = 3.5;
         let (law, args) = (self.truth.0, self.truth.1.clone());
-        let (fixed, numbers) = (Fixed::new(&**law, &args), Vec::from_iter(args.iter().map(|&x| Expr::from(x))));
+        let (fixed, numbers) =
+            (Fixed::new(&**law, &args), Vec::from_iter(args.iter().map(|&x| Expr::from(x))));
         let peaks = [self.assumed.0.peaks(&self.assumed.1), law.peaks(&args)].concat();
-        let mut cuts = Vec::from_iter(peaks.iter().take(16).map(|&x| law.ln_mass(&numbers, x.into(), Side::Below).value().exp()));
+        let mut cuts = Vec::from_iter(
+            peaks
+                .iter()
+                .take(16)
+                .map(|&x| law.ln_mass(&numbers, x.into(), Side::Below).value().exp()),
+        );
         cuts.retain(|cut| (1e-9..1.0 - 1e-9).contains(cut));
         cuts.extend([0.0, 1.0]);
         cuts.sort_by(f64::total_cmp);
@@ -95,19 +105,34 @@ impl Element<'_> {
         for level in 1..=11 {
             let (step, mut nodes) = (0.5_f64.powi(level), Vec::new());
             let reach = (REACH / step) as i32;
-            for t in (-reach..=reach).filter(|k| level == 1 || k % 2 != 0).map(|k| f64::from(k) * step) {
+            for t in
+                (-reach..=reach).filter(|k| level == 1 || k % 2 != 0).map(|k| f64::from(k) * step)
+            {
                 let [left, right] = [-PI, PI].map(|sign| 1.0 / (1.0 + (sign * t.sinh()).exp()));
                 for pair in cuts.windows(2) {
                     let mass = pair[1] - pair[0];
                     let (below, above) = (pair[0] + mass * left, 1.0 - pair[1] + mass * right);
-                    let x = if below < above { fixed.quantile(Side::Below, below) } else { fixed.quantile(Side::Above, above) };
+                    let x = if below < above {
+                        fixed.quantile(Side::Below, below)
+                    } else {
+                        fixed.quantile(Side::Above, above)
+                    };
                     nodes.push((x, mass * PI * t.cosh() * left * right));
                 }
             }
             self.add(&nodes, &mut sums);
-            let now = Moments { cost: step * sums.cost, score: step * &sums.score, spread: step * &sums.spread };
+            let now = Moments {
+                cost: step * sums.cost,
+                score: step * &sums.score,
+                spread: step * &sums.spread,
+            };
             let tolerance = if level < 8 { 1e-8 } else { 1e-5 };
-            let settled = |last: &Moments| (0..self.moving).all(|k| (now.spread[(k, k)] - last.spread[(k, k)]).abs() <= tolerance * now.spread[(k, k)]);
+            let settled = |last: &Moments| {
+                (0..self.moving).all(|k| {
+                    (now.spread[(k, k)] - last.spread[(k, k)]).abs()
+                        <= tolerance * now.spread[(k, k)]
+                })
+            };
             if !now.cost.is_finite() || last.as_ref().is_some_and(settled) {
                 return Some(now);
             }
@@ -123,32 +148,58 @@ pub fn moments(term: &Term, truth: Option<&Distribution>, monitor: &Monitor) -> 
     let (Form::Elements(law), Form::Elements(true_law)) = (term.law.form(), source.form()) else {
         invalid!("`{}` does not have independent elements", term.name);
     };
-    if true_law.kind() == Kind::Improper || law.kind() == Kind::Discrete && true_law.kind() != Kind::Discrete {
-        invalid!("{} cannot describe `{}` when it is drawn from {}", law.name(), term.name, true_law.name());
+    if true_law.kind() == Kind::Improper
+        || law.kind() == Kind::Discrete && true_law.kind() != Kind::Discrete
+    {
+        invalid!(
+            "{} cannot describe `{}` when it is drawn from {}",
+            law.name(),
+            term.name,
+            true_law.name()
+        );
     }
     let (args, true_args) = (arguments(&term.law)?, arguments(source)?);
-    let moving = Vec::from_iter((0..args.len()).filter(|&k| term.slopes[k].iter().any(|&x| x != 0.0)));
-    let distinct = args.iter().chain(&true_args).map(|arg| arg.len()).max().unwrap_or(1).min(term.size);
+    let moving =
+        Vec::from_iter((0..args.len()).filter(|&k| term.slopes[k].iter().any(|&x| x != 0.0)));
+    let distinct =
+        args.iter().chain(&true_args).map(|arg| arg.len()).max().unwrap_or(1).min(term.size);
     let program = score_program(law, args.len(), &moving);
     let one = |evaluator: &mut Evaluator, i: usize| {
         monitor.check()?;
         let row = |args: &[Array]| Vec::from_iter(args.iter().map(|arg| arg[i % arg.len()]));
-        let mut element = Element { evaluator, assumed: (law, row(&args)), truth: (true_law, row(&true_args)), moving: moving.len() };
-        let found = if true_law.kind() == Kind::Discrete { element.counts() } else { element.integral() };
+        let mut element = Element {
+            evaluator,
+            assumed: (law, row(&args)),
+            truth: (true_law, row(&true_args)),
+            moving: moving.len(),
+        };
+        let found =
+            if true_law.kind() == Kind::Discrete { element.counts() } else { element.integral() };
         let Some(mut found) = found else {
-            invalid!("the score of `{}` has no finite variance that can be found, for {} on data from {}", term.name, law.name(), true_law.name());
+            invalid!(
+                "the score of `{}` has no finite variance that can be found, for {} on data from {}",
+                term.name,
+                law.name(),
+                true_law.name()
+            );
         };
         let off_centre = |k: usize| found.score[k].abs() > 1e-4 * found.spread[(k, k)].sqrt();
         if truth.is_none() && (0..moving.len()).any(off_centre) {
-            invalid!("`{}` has no Fisher information, since a parameter moves the edge of its {} law", term.name, law.name());
+            invalid!(
+                "`{}` has no Fisher information, since a parameter moves the edge of its {} law",
+                term.name,
+                law.name()
+            );
         }
         found.spread -= &found.score * found.score.transpose();
         Ok(found)
     };
-    let each: Vec<Result<Moments>> = (0..distinct).into_par_iter().map_init(|| program.evaluator(), one).collect();
+    let each: Vec<Result<Moments>> =
+        (0..distinct).into_par_iter().map_init(|| program.evaluator(), one).collect();
     let each: Vec<Moments> = each.into_iter().collect::<Result<_>>()?;
     let slopes = Vec::from_iter(moving.iter().map(|&k| term.rows(k, 0, distinct)));
-    let mut sum = Moments { cost: each.iter().map(|one| one.cost).sum(), ..Moments::zero(term.count()) };
+    let mut sum =
+        Moments { cost: each.iter().map(|one| one.cost).sum(), ..Moments::zero(term.count()) };
     for (a, left) in slopes.iter().enumerate() {
         sum.score += left.tr_mul(&Vector::from_fn(distinct, |i, _| each[i].score[a]));
         for (b, right) in slopes.iter().enumerate() {

@@ -80,20 +80,28 @@ impl Term {
         let args = arguments(&self.law)?;
         let weighted = |slopes: &Matrix, weight: &dyn Fn(usize) -> f64| {
             // An empty bin that stays empty says nothing.
-            dense::inner(slopes, &slopes.map_with_location(|i, _, x| if x == 0.0 { 0.0 } else { x * weight(i) }))
+            dense::inner(
+                slopes,
+                &slopes.map_with_location(|i, _, x| if x == 0.0 { 0.0 } else { x * weight(i) }),
+            )
         };
         let copies = |len: usize| (self.size / len.max(1)) as f64;
         match (self.law.form(), self.law.name()) {
             (Form::Elements(_), "poisson") if args.len() == 1 => {
                 Ok(copies(args[0].len()) * weighted(&self.slopes[0], &|i| 1.0 / args[0][i]))
             }
-            (Form::Joint(_, event), "multinomial") => {
-                Ok(copies(event.size()) * args[0][0] * weighted(&self.slopes[1], &|i| 1.0 / args[1][i]))
+            (Form::Joint(_, event), "multinomial") => Ok(copies(event.size())
+                * args[0][0]
+                * weighted(&self.slopes[1], &|i| 1.0 / args[1][i])),
+            (Form::Joint(joint, event), name) if !is_gaussian(&self.law) => {
+                match joint.information(&args, &self.slopes) {
+                    Some(one) => Ok(copies(event.size()) * one?),
+                    None => invalid!(
+                        "there is no expected information for {name}, the law of `{}`",
+                        self.name
+                    ),
+                }
             }
-            (Form::Joint(joint, event), name) if !is_gaussian(&self.law) => match joint.information(&args, &self.slopes) {
-                Some(one) => Ok(copies(event.size()) * one?),
-                None => invalid!("there is no expected information for {name}, the law of `{}`", self.name),
-            },
             _ if is_gaussian(&self.law) => Ok(self.moments(&self.law, monitor)?.spread),
             _ => Ok(elements::moments(self, None, monitor)?.spread),
         }
@@ -103,7 +111,9 @@ impl Term {
     pub fn moments(&self, truth: &Distribution, monitor: &Monitor) -> Result<Moments> {
         let gaussian = is_gaussian(&self.law) && is_gaussian(truth);
         match (event(&self.law), event(truth)) {
-            (None, None) if gaussian => Ok(self.independent(&arguments(&self.law)?, &arguments(truth)?)),
+            (None, None) if gaussian => {
+                Ok(self.independent(&arguments(&self.law)?, &arguments(truth)?))
+            }
             (None, None) => elements::moments(self, Some(truth), monitor),
             (Some(a), Some(b)) if gaussian && a == b => {
                 let mut all = Moments::zero(self.count());
@@ -119,7 +129,9 @@ impl Term {
             }
             _ => invalid!(
                 "`calibrate` cannot set {} against {} for `{}`\nIt takes normal laws, or any with independent elements. For a gapped series use `series.calibrate`, and for the rest `injections`.",
-                self.law.name(), truth.name(), self.name
+                self.law.name(),
+                truth.name(),
+                self.name
             ),
         }
     }
@@ -137,7 +149,8 @@ impl Term {
             for j in 0..self.count() {
                 let (d, a) = (linear[(i, j)] / sd, square[(i, j)] / sd);
                 all.score[j] += d * offset + a * (power - 1.0);
-                (linear[(i, j)], square[(i, j)]) = ((d + 2.0 * a * offset) * width, a * width * width);
+                (linear[(i, j)], square[(i, j)]) =
+                    ((d + 2.0 * a * offset) * width, a * width * width);
             }
         }
         all.spread = dense::inner(&linear, &linear) + 2.0 * dense::inner(&square, &square);
@@ -146,20 +159,36 @@ impl Term {
 
     /// With z of mean δ and covariance Y = RRᵀ, the score is dᵀz + (zᵀXz − tr X)/2, where
     /// X = L⁻¹ ∂Σ L⁻ᵀ.
-    fn correlated(&self, truth: &Distribution, start: usize, len: usize, monitor: &Monitor) -> Result<Moments> {
+    fn correlated(
+        &self,
+        truth: &Distribution,
+        start: usize,
+        len: usize,
+        monitor: &Monitor,
+    ) -> Result<Moments> {
         let parts = |law: &Distribution| -> Result<(Matrix, Matrix)> {
             let args = arguments(law)?;
-            let each = |values: &Array| Vector::from_fn(len, |i, _| values[(start + i) % values.len()]);
-            let lower = if event(law).is_some() { linalg::to_nalgebra(args[1].view()) } else { Matrix::from_diagonal(&each(&args[1])) };
+            let each =
+                |values: &Array| Vector::from_fn(len, |i, _| values[(start + i) % values.len()]);
+            let lower = if event(law).is_some() {
+                linalg::to_nalgebra(args[1].view())
+            } else {
+                Matrix::from_diagonal(&each(&args[1]))
+            };
             Ok((Matrix::from_column_slice(len, 1, each(&args[0]).as_slice()), lower))
         };
         let ((mean, lower), (true_mean, true_lower)) = (parts(&self.law)?, parts(truth)?);
         let (same, factor) = (lower == true_lower, Cholesky(lower));
         let root = (!same).then(|| factor.whiten(true_lower));
-        let onto = |x: &Matrix| root.as_ref().map_or_else(|| x.clone(), |root| dense::inner(root, x));
-        let (offset, mut linear) = (factor.whiten(true_mean - mean), factor.whiten(self.rows(0, start, len)));
+        let onto =
+            |x: &Matrix| root.as_ref().map_or_else(|| x.clone(), |root| dense::inner(root, x));
+        let (offset, mut linear) =
+            (factor.whiten(true_mean - mean), factor.whiten(self.rows(0, start, len)));
         let mut all = Moments::zero(self.count());
-        all.cost = 0.5 * (offset.norm_squared() + root.as_ref().map_or(len as f64, Matrix::norm_squared) + factor.ln_determinant());
+        all.cost = 0.5
+            * (offset.norm_squared()
+                + root.as_ref().map_or(len as f64, Matrix::norm_squared)
+                + factor.ln_determinant());
         all.score = linear.tr_mul(&offset).column(0).into();
         let (mut moving, mut squares) = (Vec::new(), Vec::new());
         for j in (0..self.count()).filter(|&j| self.slopes[1].column(j).iter().any(|&x| x != 0.0)) {

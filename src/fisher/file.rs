@@ -25,10 +25,16 @@ impl Fisher {
     pub fn read(path: &Path, names: Option<Vec<String>>) -> Result<Self> {
         let (own, rows, point): (Vec<String>, Vec<Vec<f64>>, _) = if is_json(path) {
             let file = io::json::read(path)?;
-            let own = file["names"].as_array().and_then(|all| all.iter().map(|name| name.as_str().map(String::from)).collect());
-            let rows = file["matrix"].as_array().and_then(|rows| rows.iter().map(numbers).collect());
+            let own = file["names"]
+                .as_array()
+                .and_then(|all| all.iter().map(|name| name.as_str().map(String::from)).collect());
+            let rows =
+                file["matrix"].as_array().and_then(|rows| rows.iter().map(numbers).collect());
             let Some((own, rows)) = own.zip(rows) else {
-                invalid!("{} needs `names`, a list of text, and `matrix`, a list of rows", path.display());
+                invalid!(
+                    "{} needs `names`, a list of text, and `matrix`, a list of rows",
+                    path.display()
+                );
             };
             (own, rows, numbers(&file["point"]))
         } else {
@@ -40,8 +46,13 @@ impl Fisher {
             let (own, rows) = columns.unzip();
             (own, rows, None)
         };
-        if rows.iter().any(|row| row.len() != rows.len()) || point.as_ref().is_some_and(|point| point.len() != rows.len()) {
-            invalid!("{} does not hold a square matrix with one value for each parameter", path.display());
+        if rows.iter().any(|row| row.len() != rows.len())
+            || point.as_ref().is_some_and(|point| point.len() != rows.len())
+        {
+            invalid!(
+                "{} does not hold a square matrix with one value for each parameter",
+                path.display()
+            );
         }
         let matrix = Array::new(Shape::Matrix(rows.len(), rows.len()), rows.concat());
         let mut fisher = Self::new(&matrix, names.or(Some(own)))?;
@@ -54,10 +65,13 @@ impl Fisher {
     pub fn save(&self, path: &Path) -> Result<()> {
         let names = &self.parameters.names;
         if !is_json(path) {
-            let column = |(j, name): (usize, &String)| (name.clone(), dense::column(self.matrix(), j).to_vec().into());
+            let column = |(j, name): (usize, &String)| {
+                (name.clone(), dense::column(self.matrix(), j).to_vec().into())
+            };
             return io::save_table(&Table::new(names.iter().enumerate().map(column))?, path);
         }
-        let (point, matrix) = (self.parameters.values.clone().into(), linalg::from_nalgebra(self.matrix()));
+        let (point, matrix) =
+            (self.parameters.values.clone().into(), linalg::from_nalgebra(self.matrix()));
         let file = json!({ "names": names, "point": io::json::array(&point), "matrix": io::json::array(&matrix) });
         store::write(path, file.to_string().as_bytes())
     }

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use crate::Result;
 use crate::error::invalid;
 use crate::inference::{self, SampleOptions, prior};
+use crate::math::random;
 use crate::math::statistics::Sample;
 use crate::math::table::{Column, Table};
-use crate::math::random;
 use crate::model::{Model, Point, Statement, Usage, Variable};
 use crate::monitor::Monitor;
 
@@ -17,21 +17,36 @@ const MOST: usize = 1_000_000;
 
 /// A table `injection name truth mean sd rank converged`. The true values come from the prior of
 /// `truth`, except those that `fixed` gives.
-pub fn run([analysis, truth]: [&Model; 2], count: usize, fixed: &Point, options: &SampleOptions, monitor: &Monitor) -> Result<Table> {
+pub fn run(
+    [analysis, truth]: [&Model; 2],
+    count: usize,
+    fixed: &Point,
+    options: &SampleOptions,
+    monitor: &Monitor,
+) -> Result<Table> {
     if !(1..=MOST).contains(&count) {
         invalid!("the number of injections must be from 1 to {MOST}, not {count}");
     }
-    let shared = |own: &&Variable| truth.parameters().any(|known| (&known.name, known.shape) == (&own.name, own.shape));
+    let shared = |own: &&Variable| {
+        truth.parameters().any(|known| (&known.name, known.shape) == (&own.name, own.shape))
+    };
     let scored = Vec::from_iter(analysis.parameters().filter(shared));
     if scored.is_empty() {
-        let names = |model: &Model| Vec::from_iter(model.parameters().map(|one| one.name.clone())).join(", ");
-        invalid!("the parameter names do not match: the analysis has {} and the truth has {}", names(analysis), names(truth));
+        let names = |model: &Model| {
+            Vec::from_iter(model.parameters().map(|one| one.name.clone())).join(", ")
+        };
+        invalid!(
+            "the parameter names do not match: the analysis has {} and the truth has {}",
+            names(analysis),
+            names(truth)
+        );
     }
     analysis.observer("`injections`", Usage::ONCE)?;
-    let observed = Vec::from_iter(analysis.outline().iter().filter_map(|statement| match statement {
-        Statement::Observation { name, .. } => Some(name),
-        _ => None,
-    }));
+    let observed =
+        Vec::from_iter(analysis.outline().iter().filter_map(|statement| match statement {
+            Statement::Observation { name, .. } => Some(name),
+            _ => None,
+        }));
     let mut points = match truth.parameters().all(|one| fixed.contains_key(&one.name)) {
         true => vec![Point::new(); count],
         false => prior::draw(truth, count, &mut random::stream(options.seed, u64::MAX), monitor)?,
@@ -44,7 +59,9 @@ pub fn run([analysis, truth]: [&Model; 2], count: usize, fixed: &Point, options:
         let mut data = truth.simulate(point, &mut rng)?;
         data.retain(|name, _| observed.contains(&name));
         if data.len() < observed.len() {
-            invalid!("the truth must observe everything that the analysis does, under the same names");
+            invalid!(
+                "the truth must observe everything that the analysis does, under the same names"
+            );
         }
         let options = SampleOptions { seed: rng.random::<u64>() >> 1, ..options.clone() };
         let draws = inference::sample(&analysis.given(data)?, &options, &quiet)?.draws;
@@ -54,12 +71,22 @@ pub fn run([analysis, truth]: [&Model; 2], count: usize, fixed: &Point, options:
             for (i, &value) in point[&variable.name].iter().enumerate() {
                 let values = column.unwrapped(i);
                 let sample = Sample { values: &values, weights: column.design().weights() };
-                let (mean, (low, high)) = (sample.mean(), variable.bounds.get(i).copied().unwrap_or_default());
-                let turns = if variable.periodic { ((value - mean) / (high - low)).round() * (high - low) } else { 0.0 };
+                let (mean, (low, high)) =
+                    (sample.mean(), variable.bounds.get(i).copied().unwrap_or_default());
+                let turns = if variable.periodic {
+                    ((value - mean) / (high - low)).round() * (high - low)
+                } else {
+                    0.0
+                };
                 // Ties are broken at random, so that a discrete parameter's rank is uniform too.
                 let tie = random::uniform(&mut rng);
-                let rank = sample.average(|x| if x + turns == value { tie } else { f64::from(x + turns < value) });
-                rows.push((variable.shape.element_name(&variable.name, i), [index as f64, value, mean + turns, sample.sd(), rank, converged]));
+                let rank = sample.average(|x| {
+                    if x + turns == value { tie } else { f64::from(x + turns < value) }
+                });
+                rows.push((
+                    variable.shape.element_name(&variable.name, i),
+                    [index as f64, value, mean + turns, sample.sd(), rank, converged],
+                ));
             }
         }
         task.advance(1);
@@ -72,10 +99,20 @@ pub fn run([analysis, truth]: [&Model; 2], count: usize, fixed: &Point, options:
     let column = |k: usize| Column::from(Vec::from_iter(rows.iter().map(|row| row.1[k])));
     let failed = rows.iter().filter(|row| row.1[5] == 0.0).count() * count / rows.len().max(1);
     if failed > 0 {
-        monitor.warn(&format!("{failed} of the {count} fits did not converge; see the column `converged`"));
+        monitor.warn(&format!(
+            "{failed} of the {count} fits did not converge; see the column `converged`"
+        ));
     }
     let names = Vec::from_iter(rows.iter().map(|row| row.0.clone())).into();
-    Table::new([("injection", column(0)), ("name", names), ("truth", column(1)), ("mean", column(2)), ("sd", column(3)), ("rank", column(4)), ("converged", column(5))])
+    Table::new([
+        ("injection", column(0)),
+        ("name", names),
+        ("truth", column(1)),
+        ("mean", column(2)),
+        ("sd", column(3)),
+        ("rank", column(4)),
+        ("converged", column(5)),
+    ])
 }
 
 /// The injections of one parameter.
@@ -91,8 +128,17 @@ impl Outcomes {
     pub fn by_name(table: &Table) -> Result<IndexMap<String, Self>> {
         let columns = ["name", "truth", "mean", "sd", "rank"].map(|name| table.column(name).ok());
         use Column::{Numbers, Text};
-        let [Some(Text(names)), Some(Numbers(truth)), Some(Numbers(mean)), Some(Numbers(sd)), Some(Numbers(rank))] = columns else {
-            invalid!("a table of injections has the columns `name`, `truth`, `mean`, `sd` and `rank`");
+        let [
+            Some(Text(names)),
+            Some(Numbers(truth)),
+            Some(Numbers(mean)),
+            Some(Numbers(sd)),
+            Some(Numbers(rank)),
+        ] = columns
+        else {
+            invalid!(
+                "a table of injections has the columns `name`, `truth`, `mean`, `sd` and `rank`"
+            );
         };
         if rank.is_empty() || !rank.iter().all(|rank| (0.0..=1.0 + 1e-9).contains(rank)) {
             invalid!("a table of injections needs at least one row, and each rank from 0 to 1");
@@ -123,9 +169,13 @@ impl Outcomes {
     /// Of the Kolmogorov-Smirnov test that the PP curve is the diagonal, with Stephens's correction.
     fn p_value(&self) -> f64 {
         let count = self.levels.len() as f64;
-        let gap = |(i, level): (usize, &f64)| (level - i as f64 / count).max((i + 1) as f64 / count - level);
-        let x = self.levels.iter().enumerate().map(gap).fold(0.0, f64::max) * (count.sqrt() + 0.12 + 0.11 / count.sqrt());
-        let terms = (1..200).map(|k| -2.0 * (-1_f64).powi(k) * (-2.0 * (f64::from(k) * x).powi(2)).exp());
+        let gap = |(i, level): (usize, &f64)| {
+            (level - i as f64 / count).max((i + 1) as f64 / count - level)
+        };
+        let x = self.levels.iter().enumerate().map(gap).fold(0.0, f64::max)
+            * (count.sqrt() + 0.12 + 0.11 / count.sqrt());
+        let terms =
+            (1..200).map(|k| -2.0 * (-1_f64).powi(k) * (-2.0 * (f64::from(k) * x).powi(2)).exp());
         if x < 0.1 { 1.0 } else { terms.sum::<f64>().clamp(0.0, 1.0) }
     }
 }
@@ -133,7 +183,8 @@ impl Outcomes {
 /// A table `name upsilon error spread offset p_value`.
 pub fn measured(table: &Table) -> Result<Table> {
     let all = Outcomes::by_name(table)?;
-    let column = |value: fn(&Outcomes) -> f64| Column::from(Vec::from_iter(all.values().map(value)));
+    let column =
+        |value: fn(&Outcomes) -> f64| Column::from(Vec::from_iter(all.values().map(value)));
     Table::new([
         ("name", Vec::from_iter(all.keys().cloned()).into()),
         ("upsilon", column(|own| own.upsilon()[0])),

@@ -31,7 +31,8 @@ impl Inverse {
         }
         let found = scaled.symmetric_eigen();
         let (values, largest) = (&found.eigenvalues, found.eigenvalues.amax().max(1.0));
-        let (kept, null): (Vec<usize>, Vec<usize>) = (0..side).partition(|&k| values[k] > FLAT * largest);
+        let (kept, null): (Vec<usize>, Vec<usize>) =
+            (0..side).partition(|&k| values[k] > FLAT * largest);
         let power = |sign: i32| {
             Matrix::from_fn(kept.len(), side, |k, i| {
                 found.eigenvectors[(i, kept[k])] * (values[kept[k]].sqrt() * scales[i]).powi(sign)
@@ -68,7 +69,10 @@ impl Inverse {
     /// The widths of F⁻¹ `spread` F⁻¹.
     pub fn sandwich(&self, spread: &Matrix) -> Vec<f64> {
         let variances = (&self.general * spread * &self.general).diagonal();
-        self.where_constrained(variances.map(|x| if x < 0.0 { 0.0 } else { x.sqrt() }), f64::INFINITY)
+        self.where_constrained(
+            variances.map(|x| if x < 0.0 { 0.0 } else { x.sqrt() }),
+            f64::INFINITY,
+        )
     }
 
     /// F⁻¹ `score`.
@@ -93,7 +97,8 @@ fn sparse_basis(mut basis: Matrix, blur: f64, scales: &Vector) -> Vec<Vector> {
     }
     let tidy = |k: usize| {
         let least = blur * basis.column(k).amax();
-        let direction = basis.column(k).map(|x| if x.abs() > least { x } else { 0.0 }).component_div(scales);
+        let direction =
+            basis.column(k).map(|x| if x.abs() > least { x } else { 0.0 }).component_div(scales);
         let first = direction.iter().copied().find(|&x| x != 0.0).unwrap_or(1.0);
         direction / first
     };

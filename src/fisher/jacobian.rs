@@ -7,13 +7,13 @@ use indexmap::IndexMap;
 
 use super::Parameters;
 use super::slopes::{Tangents, differences};
+use crate::Result;
 use crate::error::invalid;
 use crate::graph::{Trace, Value};
 use crate::math::dense::Matrix;
 use crate::math::{Array, Shape, linalg};
 use crate::model::Point;
 use crate::monitor::Monitor;
-use crate::Result;
 
 /// A function of a point, with several results. The flag says whether the point holds symbols.
 pub type Formula<'a> = &'a dyn Fn(IndexMap<String, Value>, bool) -> Result<Vec<Value>>;
@@ -23,19 +23,31 @@ pub struct Jacobian {
     pub parameters: Parameters,
     /// A row for each sample.
     pub matrix: Arc<Matrix>,
-    /// The signal itself, if it is known.
-    pub signal: Option<Array>,
 }
 
 impl Jacobian {
     pub fn new(matrix: &Array, names: Option<Vec<String>>) -> Result<Self> {
         if matrix.shape().is_scalar() || matrix.is_empty() {
-            invalid!("a Jacobian has a row for each sample and a column for each parameter, so it cannot be {}", matrix.shape());
+            invalid!(
+                "a Jacobian has a row for each sample and a column for each parameter, so it cannot be {}",
+                matrix.shape()
+            );
         } else if let Some(at) = matrix.iter().position(|x| !x.is_finite()) {
-            invalid!("a Jacobian must be finite, but {} is {}", matrix.shape().element_name("element ", at), matrix[at]);
+            invalid!(
+                "a Jacobian must be finite, but {} is {}",
+                matrix.shape().element_name("element ", at),
+                matrix[at]
+            );
         }
         let matrix = linalg::to_nalgebra(matrix.view());
-        Ok(Self { parameters: Parameters::named(names, "theta", matrix.ncols())?, matrix: Arc::new(matrix), signal: None })
+        Ok(Self {
+            parameters: Parameters::named(names, "theta", matrix.ncols())?,
+            matrix: Arc::new(matrix),
+        })
+    }
+
+    pub fn renamed(self, names: Vec<String>) -> Result<Self> {
+        Ok(Self { parameters: Parameters::named(Some(names), "", self.matrix.ncols())?, ..self })
     }
 
     /// By automatic differentiation if `formula` can be traced, and else by checked differences.
@@ -48,7 +60,8 @@ impl Jacobian {
             });
             formula(named.collect(), false)?.iter().map(Value::known).collect()
         };
-        let flat = |parts: &[Array]| Vec::from_iter(parts.iter().flat_map(|part| part.iter().copied()));
+        let flat =
+            |parts: &[Array]| Vec::from_iter(parts.iter().flat_map(|part| part.iter().copied()));
         let parts = on_numbers(&parameters.values)?;
         let signal = flat(&parts);
         if signal.is_empty() || !signal.iter().all(|x| x.is_finite()) {
@@ -59,17 +72,25 @@ impl Jacobian {
         let symbols = point.iter().map(|(name, value)| (name.clone(), trace.input(value.shape())));
         // It works on numbers, so any failure is the tracing's.
         let traced = formula(symbols.collect(), true).ok();
-        let alike = |outputs: &Vec<Value>| outputs.iter().map(Value::shape).eq(parts.iter().map(Array::shape));
+        let alike = |outputs: &Vec<Value>| {
+            outputs.iter().map(Value::shape).eq(parts.iter().map(Array::shape))
+        };
         let exact = match traced.filter(alike) {
-            Some(outputs) => Tangents::new(&trace.finish(&Vec::from_iter(&outputs))?).at(&parameters.values, monitor)?,
+            Some(outputs) => Tangents::new(&trace.finish(&Vec::from_iter(&outputs))?)
+                .at(&parameters.values, monitor)?,
             None => None,
         };
         let blocks = Vec::from_iter(parts.iter().map(|part| part.len()));
         let matrix = match exact {
             Some(matrix) => matrix,
-            None => differences(|numbers| Ok(flat(&on_numbers(numbers)?)), &parameters, &blocks, monitor)?,
+            None => differences(
+                |numbers| Ok(flat(&on_numbers(numbers)?)),
+                &parameters,
+                &blocks,
+                monitor,
+            )?,
         };
-        Ok(Self { parameters, matrix: Arc::new(matrix), signal: Some(signal.into()) })
+        Ok(Self { parameters, matrix: Arc::new(matrix) })
     }
 
     /// The same, with its columns in the order of `first`, whose names it must have.
@@ -78,16 +99,29 @@ impl Jacobian {
         if own.names == wanted.names {
             return Ok(self.clone());
         }
-        let order: Option<Vec<usize>> = wanted.names.iter().map(|name| own.position(name)).collect();
+        let order: Option<Vec<usize>> =
+            wanted.names.iter().map(|name| own.position(name)).collect();
         let Some(order) = order.filter(|order| order.len() == own.count()) else {
-            invalid!("the parameter names do not match: one Jacobian has {} and another has {}", wanted.names.join(", "), own.names.join(", "));
+            invalid!(
+                "the parameter names do not match: one Jacobian has {} and another has {}",
+                wanted.names.join(", "),
+                own.names.join(", ")
+            );
         };
-        Ok(Self { parameters: own.select(&order), matrix: Arc::new(self.matrix.select_columns(&order)), signal: self.signal.clone() })
+        Ok(Self {
+            parameters: own.select(&order),
+            matrix: Arc::new(self.matrix.select_columns(&order)),
+        })
     }
 }
 
 impl fmt::Display for Jacobian {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Jacobian of {} samples in {}", self.matrix.nrows(), self.parameters.names.join(", "))
+        write!(
+            f,
+            "Jacobian of {} samples in {}",
+            self.matrix.nrows(),
+            self.parameters.names.join(", ")
+        )
     }
 }

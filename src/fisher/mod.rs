@@ -47,7 +47,11 @@ pub struct Fisher {
 impl Fisher {
     fn of(parameters: Parameters, matrix: Matrix, response: Option<Matrix>) -> Result<Self> {
         if let Some(at) = matrix.iter().position(|x| !x.is_finite()) {
-            invalid!("the information on `{}` is {}", parameters.names[at / matrix.nrows()], matrix[at]);
+            invalid!(
+                "the information on `{}` is {}",
+                parameters.names[at / matrix.nrows()],
+                matrix[at]
+            );
         }
         let matrix = 0.5 * &matrix + 0.5 * matrix.transpose();
         let inverse = Arc::new(Inverse::new(&matrix));
@@ -59,9 +63,12 @@ impl Fisher {
         const NEGATIVE: f64 = -1e-6;
         let matrix = linalg::symmetric(matrix.view(), "a Fisher matrix")?;
         let made = Self::of(Parameters::named(names, "theta", matrix.nrows())?, matrix, None)?;
-        let empty_but_coupled = |i: usize| made.matrix[(i, i)] == 0.0 && made.matrix.column(i).amax() > 0.0;
+        let empty_but_coupled =
+            |i: usize| made.matrix[(i, i)] == 0.0 && made.matrix.column(i).amax() > 0.0;
         if made.inverse.least < NEGATIVE || (0..made.matrix.nrows()).any(empty_but_coupled) {
-            invalid!("a Fisher matrix must be positive semi-definite, but this has a negative eigenvalue");
+            invalid!(
+                "a Fisher matrix must be positive semi-definite, but this has a negative eigenvalue"
+            );
         }
         Ok(made)
     }
@@ -70,15 +77,22 @@ impl Fisher {
     pub fn from_jacobian(jacobian: &Jacobian, covariance: &Array) -> Result<Self> {
         let (slopes, count) = (&*jacobian.matrix, jacobian.matrix.nrows());
         let mut response = slopes.clone();
-        if ![Shape::Scalar, Shape::Vector(count), Shape::Matrix(count, count)].contains(&covariance.shape()) {
+        if ![Shape::Scalar, Shape::Vector(count), Shape::Matrix(count, count)]
+            .contains(&covariance.shape())
+        {
             invalid!("the Jacobian has {count} rows, but the covariance is {}", covariance.shape());
         } else if let Shape::Matrix(..) = covariance.shape() {
-            let Some(factor) = Cholesky::new(linalg::symmetric(covariance.view(), "a covariance")?) else {
+            let Some(factor) = Cholesky::new(linalg::symmetric(covariance.view(), "a covariance")?)
+            else {
                 invalid!("the covariance is not positive definite");
             };
             let white = factor.whiten(slopes.clone());
             response.as_mut_slice().chunks_mut(count).for_each(|column| factor.solve(column));
-            return Self::of(jacobian.parameters.clone(), dense::inner(&white, &white), Some(response));
+            return Self::of(
+                jacobian.parameters.clone(),
+                dense::inner(&white, &white),
+                Some(response),
+            );
         } else if let Some(x) = covariance.iter().find(|x| !(**x > 0.0 && x.is_finite())) {
             invalid!("a variance must be positive and finite, not {x}");
         }
@@ -111,9 +125,15 @@ impl Fisher {
     /// The information of `factor` times as much data.
     pub fn times(&self, factor: f64) -> Result<Self> {
         if !(factor >= 0.0 && factor.is_finite()) {
-            invalid!("a Fisher matrix can be scaled only by a finite number that is not negative, not {factor}");
+            invalid!(
+                "a Fisher matrix can be scaled only by a finite number that is not negative, not {factor}"
+            );
         }
-        Self::of(self.parameters.clone(), factor * self.matrix(), self.response.as_deref().map(|response| factor * response))
+        Self::of(
+            self.parameters.clone(),
+            factor * self.matrix(),
+            self.response.as_deref().map(|response| factor * response),
+        )
     }
 
     /// With independent normal priors of these widths.
@@ -121,7 +141,10 @@ impl Fisher {
         let mut matrix = self.matrix().clone();
         for (i, width) in self.parameters.read(widths)? {
             if width.is_nan() || width <= 0.0 {
-                invalid!("the width of the prior of `{}` must be positive, not {width}\nTo hold it fixed use `fix`.", self.parameters.names[i]);
+                invalid!(
+                    "the width of the prior of `{}` must be positive, not {width}\nTo hold it fixed use `fix`.",
+                    self.parameters.names[i]
+                );
             }
             matrix[(i, i)] += width.powi(-2);
         }
@@ -139,7 +162,11 @@ impl Fisher {
     pub fn fix(&self, names: &[String]) -> Result<Self> {
         let kept = self.remaining(names)?;
         let response = self.response.as_ref().map(|response| response.select_columns(&kept));
-        Self::of(self.parameters.select(&kept), self.matrix.select_rows(&kept).select_columns(&kept), response)
+        Self::of(
+            self.parameters.select(&kept),
+            self.matrix.select_rows(&kept).select_columns(&kept),
+            response,
+        )
     }
 
     pub fn marginalize(&self, names: &[String]) -> Result<Self> {
@@ -160,7 +187,8 @@ impl Fisher {
         let mut slopes = Matrix::identity(side, side).select_columns(kept);
         if !others.is_empty() {
             let rows = self.matrix.select_rows(&others);
-            let ridge = -Inverse::new(&rows.select_columns(&others)).general * rows.select_columns(kept);
+            let ridge =
+                -Inverse::new(&rows.select_columns(&others)).general * rows.select_columns(kept);
             others.iter().enumerate().for_each(|(k, &i)| slopes.set_row(i, &ridge.row(k)));
         }
         self.pulled_back(self.parameters.select(kept), &slopes)
@@ -176,7 +204,10 @@ impl Fisher {
             let own = self.parameters.values[i];
             let width = self.matrix[(i, i)].sqrt().recip().min(own.abs().max(1.0));
             if (value - own).abs() > 1e-2 * width + 4.0 * f64::EPSILON * own.abs() {
-                invalid!("the new point gives `{}` = {value}, but the Fisher matrix is at {own}", self.parameters.names[i]);
+                invalid!(
+                    "the new point gives `{}` = {value}, but the Fisher matrix is at {own}",
+                    self.parameters.names[i]
+                );
             }
         }
         let kept = self.parameters.others(&Vec::from_iter(replaced.iter().map(|&(i, _)| i)));
@@ -198,27 +229,39 @@ impl Fisher {
                 column.fill(0.0);
             }
         }
-        Self::of(parameters, root.transpose() * &root, self.response.as_deref().map(|response| response * slopes))
+        Self::of(
+            parameters,
+            root.transpose() * &root,
+            self.response.as_deref().map(|response| response * slopes),
+        )
     }
 
     pub fn correlation(&self) -> Matrix {
         let errors = self.inverse.errors();
-        self.inverse.covariance().map_with_location(|i, j, x| if i == j { 1.0 } else { x / errors[i] / errors[j] })
+        self.inverse
+            .covariance()
+            .map_with_location(|i, j, x| if i == j { 1.0 } else { x / errors[i] / errors[j] })
     }
 
     /// 1/√det of the covariance.
     pub fn figure_of_merit(&self) -> f64 {
-        let factor = Cholesky::new(self.matrix().clone()).filter(|_| self.inverse.directions.is_empty());
+        let factor =
+            Cholesky::new(self.matrix().clone()).filter(|_| self.inverse.directions.is_empty());
         factor.map_or(0.0, |factor| (0.5 * factor.ln_determinant()).exp())
     }
 
     /// The shift of the estimates when the true signal exceeds the model's by `difference`.
     pub fn bias(&self, difference: &[f64]) -> Result<Point> {
         let Some(response) = &self.response else {
-            invalid!("`bias` needs a Fisher matrix made from one Jacobian and its covariance\nFor models, `calibrate(analysis, truth, point)` gives the bias.");
+            invalid!(
+                "`bias` needs a Fisher matrix made from one Jacobian and its covariance\nFor models, `calibrate(analysis, truth, point)` gives the bias."
+            );
         };
         if difference.len() != response.nrows() || !difference.iter().all(|x| x.is_finite()) {
-            invalid!("the difference must be {} finite numbers, one for each row of the Jacobian", response.nrows());
+            invalid!(
+                "the difference must be {} finite numbers, one for each row of the Jacobian",
+                response.nrows()
+            );
         }
         let score = response.tr_mul(&Vector::from_column_slice(difference));
         Ok(self.parameters.group(&self.inverse.shift(&score)))
@@ -227,29 +270,37 @@ impl Fisher {
     /// The covariance, all of which `purpose` needs to be finite.
     pub fn finite_covariance(&self, purpose: &str) -> Result<&Matrix> {
         match self.flat_directions().first() {
-            Some(direction) => invalid!("{purpose} needs finite errors, but nothing constrains the direction {direction}\nUse `fix` or `with_priors`."),
+            Some(direction) => invalid!(
+                "{purpose} needs finite errors, but nothing constrains the direction {direction}\nUse `fix` or `with_priors`."
+            ),
             None => Ok(&self.inverse.general),
         }
     }
 
     pub fn distribution(&self) -> Result<Distribution> {
         let covariance = linalg::from_nalgebra(self.finite_covariance("a distribution")?);
-        Distribution::mvnormal(&self.parameters.centre("a distribution")?.to_vec().into(), &covariance.into())
+        Distribution::mvnormal(
+            &self.parameters.centre("a distribution")?.to_vec().into(),
+            &covariance.into(),
+        )
     }
 
     /// The same normal law as a model, in which each number is normal given those before it.
     pub fn model(&self) -> Result<Model> {
-        let (names, centre) = (self.parameters.names.clone(), self.parameters.centre("a prior")?.to_vec());
-        let Some(Cholesky(lower)) = Cholesky::new(self.finite_covariance("a prior")?.clone()) else {
+        let (names, centre) =
+            (self.parameters.names.clone(), self.parameters.centre("a prior")?.to_vec());
+        let Some(Cholesky(lower)) = Cholesky::new(self.finite_covariance("a prior")?.clone())
+        else {
             invalid!("the covariance is too near to singular to be a prior");
         };
         Model::new(Arc::new(move |model: &Builder| {
             let mut white: Vec<Value> = Vec::new();
             for (i, name) in names.iter().enumerate() {
                 let mean = Value::compute(&Vec::from_iter(&white), |_, z| {
-                    (0..i).fold(0.0.into(), |sum: crate::graph::Expr, j| sum + z[j] * lower[(i, j)]) + centre[i]
+                    (0..i).fold(0.0.into(), |sum: crate::graph::Expr, j| sum + z[j] * lower[(i, j)])
+                        + centre[i]
                 })?;
-                let prior = Distribution::new(Arc::new(families::NORMAL), vec![mean.clone(), lower[(i, i)].into()])?;
+                let prior = families::named("normal", vec![mean.clone(), lower[(i, i)].into()])?;
                 let value = model.parameter(name, prior, ParameterOptions::default())?;
                 white.push(Value::compute(&[&value, &mean], |_, x| (x[0] - x[1]) / lower[(i, i)])?);
             }
@@ -260,8 +311,10 @@ impl Fisher {
     /// Each as a step that changes nothing, such as `(a, b) ∝ (1, -2)`.
     pub fn flat_directions(&self) -> Vec<String> {
         let written = |direction: &Vector| {
-            let parts = self.parameters.names.iter().zip(direction.iter()).filter(|(_, x)| **x != 0.0);
-            let (names, steps): (Vec<&str>, Vec<String>) = parts.map(|(name, &x)| (&**name, significant(x, 3))).unzip();
+            let parts =
+                self.parameters.names.iter().zip(direction.iter()).filter(|(_, x)| **x != 0.0);
+            let (names, steps): (Vec<&str>, Vec<String>) =
+                parts.map(|(name, &x)| (&**name, significant(x, 3))).unzip();
             match names[..] {
                 [only] => format!("`{only}`"),
                 _ => format!("({}) ∝ ({})", names.join(", "), steps.join(", ")),
@@ -278,9 +331,19 @@ impl fmt::Display for Fisher {
         let lines = text::align(&[
             (true, headed("name", self.parameters.names.clone())),
             (false, headed("value", self.parameters.values.iter().map(value).collect())),
-            (false, headed("error", self.inverse.errors().iter().map(|&x| significant(x, 3)).collect())),
+            (
+                false,
+                headed("error", self.inverse.errors().iter().map(|&x| significant(x, 3)).collect()),
+            ),
         ]);
-        write!(f, "Fisher matrix, condition number {}\n{}", significant(self.inverse.condition, 2), lines.join("\n"))?;
-        self.flat_directions().iter().try_for_each(|direction| write!(f, "\nNothing constrains the direction {direction}."))
+        write!(
+            f,
+            "Fisher matrix, condition number {}\n{}",
+            significant(self.inverse.condition, 2),
+            lines.join("\n")
+        )?;
+        self.flat_directions()
+            .iter()
+            .try_for_each(|direction| write!(f, "\nNothing constrains the direction {direction}."))
     }
 }

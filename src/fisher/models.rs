@@ -36,8 +36,14 @@ impl<'a> Linearised<'a> {
             invalid!("a Fisher matrix needs continuous parameters, but `{name}` is discrete");
         }
         let parameters = Parameters::at(&model.name(&model.flatten(point)?))?;
-        let function = model.why_untraced().is_none().then(|| model.function(Quantity::Predictions));
-        Ok(Self { observer, tangents: function.transpose()?.as_ref().map(Tangents::new), parameters, monitor })
+        let function =
+            model.why_untraced().is_none().then(|| model.function(Quantity::Predictions));
+        Ok(Self {
+            observer,
+            tangents: function.transpose()?.as_ref().map(Tangents::new),
+            parameters,
+            monitor,
+        })
     }
 
     fn terms(&mut self, point: &[f64]) -> Result<Vec<Term>> {
@@ -48,15 +54,26 @@ impl<'a> Linearised<'a> {
             slopes: Vec::new(),
         };
         let mut terms = Vec::from_iter(self.observer.at(point)?.iter().map(term));
-        let blocks = Vec::from_iter(terms.iter().flat_map(|term| term.law.args()).map(|arg| arg.shape().size()));
-        let exact = self.tangents.as_ref().map(|tangents| tangents.at(point, self.monitor)).transpose()?;
+        let blocks = Vec::from_iter(
+            terms.iter().flat_map(|term| term.law.args()).map(|arg| arg.shape().size()),
+        );
+        let exact =
+            self.tangents.as_ref().map(|tangents| tangents.at(point, self.monitor)).transpose()?;
         // The first prediction is the verdict on the model's requirements.
         let (slopes, mut start) = match exact.flatten() {
             Some(slopes) => (slopes, 1),
             None => {
                 let mut at = self.parameters.clone();
                 at.values = point.to_vec();
-                (differences(|x| flat_arguments(self.observer.at(x)?), &at, &blocks, self.monitor)?, 0)
+                (
+                    differences(
+                        |x| flat_arguments(self.observer.at(x)?),
+                        &at,
+                        &blocks,
+                        self.monitor,
+                    )?,
+                    0,
+                )
             }
         };
         for term in &mut terms {
@@ -70,7 +87,9 @@ impl<'a> Linearised<'a> {
 
     fn information(&self, terms: &[Term]) -> Result<Matrix> {
         let zero = Matrix::zeros(self.parameters.count(), self.parameters.count());
-        let mut used = terms.iter().filter(|term| term.size > 0 && term.slopes.iter().flatten().any(|&x| x != 0.0));
+        let mut used = terms
+            .iter()
+            .filter(|term| term.size > 0 && term.slopes.iter().flatten().any(|&x| x != 0.0));
         used.try_fold(zero, |sum, term| Ok(sum + term.information(self.monitor)?))
     }
 
@@ -95,14 +114,21 @@ struct Pair<'a> {
 
 impl Pair<'_> {
     fn moments(&mut self, shift: &Vector) -> Result<(Moments, Vec<Term>)> {
-        let point = Vec::from_iter(self.analysis.parameters.values.iter().zip(shift.iter()).map(|(x, step)| x + step));
+        let point = Vec::from_iter(
+            self.analysis.parameters.values.iter().zip(shift.iter()).map(|(x, step)| x + step),
+        );
         let (terms, mut sum) = (self.analysis.terms(&point)?, Moments::zero(point.len()));
         for term in terms.iter().filter(|term| term.size > 0 && term.count() > 0) {
             let Some(truth) = self.truth.iter().find(|truth| truth.name == term.name) else {
                 invalid!("the analysis observes `{}`, but the truth does not", term.name);
             };
             if truth.size != term.size {
-                invalid!("`{}` has {} data in the analysis and {} in the truth\nGive both models data of one shape.", term.name, term.size, truth.size);
+                invalid!(
+                    "`{}` has {} data in the analysis and {} in the truth\nGive both models data of one shape.",
+                    term.name,
+                    term.size,
+                    truth.size
+                );
             }
             sum.add(&term.moments(&truth.law, self.analysis.monitor)?, 1);
         }
@@ -122,7 +148,8 @@ impl Landscape for Pair<'_> {
         let mut hessian = believed.clone();
         for j in (0..shift.len()).filter(|&j| believed[(j, j)] > 0.0) {
             let origin = self.analysis.parameters.values[j];
-            let step = (1e-4 / believed[(j, j)].sqrt()).max(8.0 * f64::EPSILON * (origin + shift[j]).abs());
+            let step = (1e-4 / believed[(j, j)].sqrt())
+                .max(8.0 * f64::EPSILON * (origin + shift[j]).abs());
             let mut score = |step: f64| -> Result<(f64, Vector)> {
                 let mut moved = shift.clone();
                 moved[j] += step;
@@ -137,7 +164,12 @@ impl Landscape for Pair<'_> {
             let onto = &seen.general * &believed;
             hessian = onto.transpose() * hessian * onto;
         }
-        Ok(Curvature { cost: here.cost, score: here.score, hessian: 0.5 * (hessian.transpose() + &hessian), believed })
+        Ok(Curvature {
+            cost: here.cost,
+            score: here.score,
+            hessian: 0.5 * (hessian.transpose() + &hessian),
+            believed,
+        })
     }
 
     fn resolution(&self, j: usize) -> f64 {
@@ -146,12 +178,20 @@ impl Landscape for Pair<'_> {
 }
 
 /// Υ and Ξ of `analysis`, when the data come from `truth` at `point`.
-pub fn calibrate(analysis: &Model, truth: &Model, point: &Point, monitor: &Monitor) -> Result<Calibration> {
+pub fn calibrate(
+    analysis: &Model,
+    truth: &Model,
+    point: &Point,
+    monitor: &Monitor,
+) -> Result<Calibration> {
     let mut own = Point::new();
     let (exact, true_terms) = Linearised::new(truth, point, monitor)?.fisher()?;
     for name in analysis.parameters().map(|parameter| &parameter.name) {
         if !truth.parameters().any(|known| known.name == *name) {
-            invalid!("the parameter names do not match: the analysis has `{name}`, but the truth has {}", exact.parameters.names.join(", "));
+            invalid!(
+                "the parameter names do not match: the analysis has `{name}`, but the truth has {}",
+                exact.parameters.names.join(", ")
+            );
         }
         own.insert(name.clone(), point[name].clone());
     }
@@ -163,31 +203,55 @@ pub fn calibrate(analysis: &Model, truth: &Model, point: &Point, monitor: &Monit
     if !(first.cost.is_finite() && first.spread.iter().all(|x| x.is_finite())) {
         invalid!("the truth gives data that are impossible under the analysis");
     }
-    let (rest, mut notes) = (pseudo_true(&mut pair, names.len(), f64::INFINITY, monitor), Vec::new());
+    let (rest, mut notes) =
+        (pseudo_true(&mut pair, names.len(), f64::INFINITY, monitor), Vec::new());
     let settled = match rest {
-        Ok(rest) => Some(Estimates { spreads: vec![pair.moments(&rest.point)?.0.spread], shift: rest.shift(), curvature: rest.hessian }),
+        Ok(rest) => Some(Estimates {
+            spreads: vec![pair.moments(&rest.point)?.0.spread],
+            shift: rest.shift(),
+            curvature: rest.hessian,
+        }),
         Err(crate::Error::Interrupted) => return Err(crate::Error::Interrupted),
         Err(error) => {
-            notes.push(format!("No pseudo-true point was found, so only the linearised figures are given: {error}"));
+            notes.push(format!(
+                "No pseudo-true point was found, so only the linearised figures are given: {error}"
+            ));
             None
         }
     };
     // A width is outside the linear regime if one step of that size changes the information much.
     let mut bent = vec![false; names.len()];
     let inverse = believed.inverse();
-    for (j, width) in inverse.errors().into_iter().enumerate().filter(|(_, width)| width.is_finite()) {
+    for (j, width) in
+        inverse.errors().into_iter().enumerate().filter(|(_, width)| width.is_finite())
+    {
         for sign in [-1.0, 1.0] {
             let step = inverse.general.column(j) * (sign / width);
-            let moved = Vec::from_iter(believed.parameters.values.iter().zip(step.iter()).map(|(x, step)| x + step));
-            let there = pair.analysis.terms(&moved).and_then(|terms| pair.analysis.information(&terms));
-            bent[j] |= !there.is_ok_and(|there| (2.0 / 3.0..1.5).contains(&(Inverse::new(&there).errors()[j] / width)));
+            let moved = Vec::from_iter(
+                believed.parameters.values.iter().zip(step.iter()).map(|(x, step)| x + step),
+            );
+            let there =
+                pair.analysis.terms(&moved).and_then(|terms| pair.analysis.information(&terms));
+            bent[j] |= !there.is_ok_and(|there| {
+                (2.0 / 3.0..1.5).contains(&(Inverse::new(&there).errors()[j] / width))
+            });
         }
         monitor.check()?;
     }
-    let is_signal = Vec::from_iter((0..names.len()).map(|j| terms.iter().any(|term| term.moves_centre(j))));
+    let is_signal =
+        Vec::from_iter((0..names.len()).map(|j| terms.iter().any(|term| term.moves_centre(j))));
     let sector = Sector {
-        exact: vec![names.iter().map(|name| exact.parameters.position(name).map_or(f64::NAN, |i| errors[i])).collect()],
-        linear: Estimates { shift: inverse.shift(&first.score), curvature: believed.matrix().clone(), spreads: vec![first.spread] },
+        exact: vec![
+            names
+                .iter()
+                .map(|name| exact.parameters.position(name).map_or(f64::NAN, |i| errors[i]))
+                .collect(),
+        ],
+        linear: Estimates {
+            shift: inverse.shift(&first.score),
+            curvature: believed.matrix().clone(),
+            spreads: vec![first.spread],
+        },
         names,
         is_signal,
         bent,

@@ -45,7 +45,9 @@ impl Parameters {
             invalid!("the name `{}` is used twice", names[i]);
         }
         let mut shapes = IndexMap::new();
-        for (stem, _) in names.iter().filter_map(|name| name.strip_suffix("[0]").map(|stem| (stem, name))) {
+        for (stem, _) in
+            names.iter().filter_map(|name| name.strip_suffix("[0]").map(|stem| (stem, name)))
+        {
             let len = (0..).take_while(|i| names.contains(&format!("{stem}[{i}]"))).count();
             shapes.insert(stem.to_owned(), Shape::Vector(len));
         }
@@ -64,7 +66,11 @@ impl Parameters {
     pub fn find(&self, names: &[String]) -> Result<Vec<usize>> {
         let mut found = Vec::new();
         for name in names {
-            let is_part = |known: &str| known.strip_prefix(&**name).is_some_and(|rest| rest.is_empty() || rest.starts_with('['));
+            let is_part = |known: &str| {
+                known
+                    .strip_prefix(&**name)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
+            };
             let own = Vec::from_iter((0..self.count()).filter(|&i| is_part(&self.names[i])));
             if own.is_empty() {
                 return Err(unknown("parameter", name, self.names.iter().map(String::as_str)));
@@ -124,7 +130,9 @@ impl Parameters {
             });
             let own = all.values[i];
             if (own - value).abs() > 4.0 * f64::EPSILON * own.abs() {
-                invalid!("the two are at different points: `{name}` is {own} in one and {value} in the other");
+                invalid!(
+                    "the two are at different points: `{name}` is {own} in one and {value} in the other"
+                );
             } else if own.is_nan() {
                 all.values[i] = value;
             }
@@ -141,7 +149,10 @@ impl Parameters {
             let own = (0..shape.size()).map(|i| self.position(&shape.element_name(name, i)));
             if let Some(own) = own.collect::<Option<Vec<usize>>>() {
                 own.iter().for_each(|&i| used[i] = true);
-                point.insert(name.clone(), Array::new(shape, own.iter().map(|&i| values[i]).collect()));
+                point.insert(
+                    name.clone(),
+                    Array::new(shape, own.iter().map(|&i| values[i]).collect()),
+                );
             }
         }
         for i in (0..self.count()).filter(|&i| !used[i]) {
@@ -153,7 +164,10 @@ impl Parameters {
     /// The values, all of which `purpose` needs.
     pub fn centre(&self, purpose: &str) -> Result<&[f64]> {
         match self.values.iter().position(|x| x.is_nan()) {
-            Some(i) => invalid!("{purpose} needs a value for `{}`\nGive one with `f.at(point)`.", self.names[i]),
+            Some(i) => invalid!(
+                "{purpose} needs a value for `{}`\nGive one with `f.at(point)`.",
+                self.names[i]
+            ),
             None => Ok(&self.values),
         }
     }

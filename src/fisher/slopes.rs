@@ -27,7 +27,10 @@ impl Tangents {
         let pulled = graph.vector(&graph.pull_back(values, weights, &inputs));
         let direction = graph.input(pulled.shape());
         let pushed: Vec<Expr> = graph.pull_back(pulled, direction, &[weights]);
-        Self { program: Program::new(&graph.finish(&pushed), Backend::tape()), outputs: values.shape().size() }
+        Self {
+            program: Program::new(&graph.finish(&pushed), Backend::tape()),
+            outputs: values.shape().size(),
+        }
     }
 
     /// `None` if any derivative is not finite, as where an unused branch is undefined.
@@ -37,7 +40,8 @@ impl Tangents {
         let mut rng = random::stream(0, 0);
         let weights = Vec::from_iter((0..self.outputs).map(|_| 1.0 + random::uniform(&mut rng)));
         let mut input = [point, &weights, &vec![0.0; point.len()]].concat();
-        let (mut evaluator, mut slopes) = (self.program.evaluator(), Matrix::zeros(self.outputs, point.len()));
+        let (mut evaluator, mut slopes) =
+            (self.program.evaluator(), Matrix::zeros(self.outputs, point.len()));
         for j in 0..point.len() {
             monitor.check()?;
             let at = point.len() + self.outputs + j;
@@ -88,7 +92,8 @@ impl Search {
             if error < self.error() {
                 self.best = Some((error, extrapolated.clone()));
             }
-            self.finished = self.error() < SETTLED || self.error() < DOUBTFUL && error > 10.0 * self.error();
+            self.finished =
+                self.error() < SETTLED || self.error() < DOUBTFUL && error > 10.0 * self.error();
         }
         self.finished |= change == 0.0;
         (self.central, self.extrapolated, self.change) = (central, extrapolated, change);
@@ -110,7 +115,8 @@ pub fn differences(
             let mut point = at.values.clone();
             point[j] = to;
             match function(&point) {
-                Ok(values) => Ok(Some(values).filter(|all| all.len() == middle.len() && all.iter().all(|x| x.is_finite()))),
+                Ok(values) => Ok(Some(values)
+                    .filter(|all| all.len() == middle.len() && all.iter().all(|x| x.is_finite()))),
                 Err(Error::Interrupted) => Err(Error::Interrupted),
                 // Such a step has left the function's domain.
                 Err(_) => Ok(None),
@@ -125,7 +131,10 @@ pub fn differences(
                 let mut start = 0;
                 for (search, &len) in searches.iter_mut().zip(blocks) {
                     if !search.finished {
-                        search.step([&low, &middle, &high].map(|all| &all[start..start + len]), (x + step) - (x - step));
+                        search.step(
+                            [&low, &middle, &high].map(|all| &all[start..start + len]),
+                            (x + step) - (x - step),
+                        );
                     }
                     start += len;
                 }
@@ -154,7 +163,9 @@ pub fn differences(
                     }
                     column.extend(slopes);
                 }
-                _ => invalid!("finite differences in `{name}` do not settle at {x}\nThe function must be smooth, and defined on both sides of the point."),
+                _ => invalid!(
+                    "finite differences in `{name}` do not settle at {x}\nThe function must be smooth, and defined on both sides of the point."
+                ),
             }
         }
         columns.push(column);

@@ -21,7 +21,10 @@ pub fn column_mut(a: &mut Matrix, j: usize) -> &mut [f64] {
     &mut a.as_mut_slice()[j * rows..][..rows]
 }
 
-pub fn from_columns(rows: usize, columns: impl IntoIterator<Item = Vec<f64>, IntoIter: ExactSizeIterator>) -> Matrix {
+pub fn from_columns(
+    rows: usize,
+    columns: impl IntoIterator<Item = Vec<f64>, IntoIter: ExactSizeIterator>,
+) -> Matrix {
     let columns = columns.into_iter();
     let (count, mut numbers) = (columns.len(), Vec::with_capacity(rows * columns.len()));
     columns.for_each(|column| numbers.extend(column));
@@ -159,7 +162,8 @@ impl Split {
             let (re, im) = (column(&self.re, k), column(&self.im, k));
             for j in 0..stacked.ncols() {
                 let (x, y) = column(stacked, j).split_at(rows);
-                (out[(k, j)], out[(count + k, j)]) = (dot(re, x) + dot(im, y), dot(re, y) - dot(im, x));
+                (out[(k, j)], out[(count + k, j)]) =
+                    (dot(re, x) + dot(im, y), dot(re, y) - dot(im, x));
             }
         }
         out
@@ -205,7 +209,8 @@ impl Split {
         monitor.check()?;
         let (side, scale) = (self.re.nrows(), self.re.amax().max(f64::MIN_POSITIVE));
         let entry = |i, j| c64::new(self.re[(i, j)], if i == j { 0.0 } else { self.im[(i, j)] });
-        let Ok(found) = Mat::from_fn(side, side, |i, j| entry(i, j) / scale).self_adjoint_eigen(Side::Lower)
+        let Ok(found) =
+            Mat::from_fn(side, side, |i, j| entry(i, j) / scale).self_adjoint_eigen(Side::Lower)
         else {
             return Err(Error::Domain("the eigenvalues did not converge".into()));
         };

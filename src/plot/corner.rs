@@ -65,8 +65,13 @@ pub fn corner(
     key.retain(|entry| entry.label != TRUTH);
     key.reverse();
     gather(&mut cells, &mut key);
-    let side = 50.0 + count as f64 * (78.0 + 150.0 / count as f64).min(140.0);
+    let side = side(count);
     Ok(Figure::of(Sheet { cells, widths: vec![1.0; count], tight: true, key }, (side, side)))
+}
+
+/// In points, for `count` parameters.
+pub(super) fn side(count: usize) -> f64 {
+    50.0 + count as f64 * (78.0 + 150.0 / count as f64).min(140.0)
 }
 
 const TRUTH: &str = "true value";

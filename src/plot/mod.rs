@@ -14,10 +14,12 @@
 //! ```
 
 mod axes;
+pub mod calibration;
 mod characters;
 mod color;
 mod contour;
 mod corner;
+mod ellipses;
 mod figure;
 mod geometry;
 mod heatmap;
@@ -44,6 +46,7 @@ mod trace;
 
 pub use color::Color;
 pub use corner::{CornerOptions, corner};
+pub use ellipses::ellipses;
 pub use figure::{Axis, Figure, Panel};
 pub use layer::{Layer, Style};
 pub use sample::Marginal;

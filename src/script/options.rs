@@ -43,6 +43,13 @@ impl Options {
         converted.map(Some).map_err(concerning(|| format!("option `{key}`")))
     }
 
+    /// Reads and removes `key`, so that the rest can be handed on.
+    pub fn take<T: Argument>(&mut self, key: &str) -> Result<Option<T>> {
+        let value = self.get(key);
+        self.given.remove(key);
+        value
+    }
+
     /// The choice that the text under `key` names.
     pub fn choice<T: Copy>(&self, key: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
         let Some(name) = self.get::<String>(key)? else { return Ok(None) };

@@ -27,12 +27,16 @@ impl Banded {
                 let mut columns = Vec::with_capacity(observed.len());
                 for (j, &at) in observed.iter().enumerate() {
                     let mut own = [0.0; WIDTH];
-                    own.iter_mut().zip(&observed[j..]).for_each(|(x, i)| *x = tapered[(i - at).min(WIDTH)]);
-                    for (half, own) in own.as_chunks_mut::<{ WIDTH / 2 }>().0.iter_mut().enumerate() {
+                    own.iter_mut()
+                        .zip(&observed[j..])
+                        .for_each(|(x, i)| *x = tapered[(i - at).min(WIDTH)]);
+                    for (half, own) in own.as_chunks_mut::<{ WIDTH / 2 }>().0.iter_mut().enumerate()
+                    {
                         let (mut sum, start) = (*own, half * WIDTH / 2);
                         for back in 1..WIDTH - start {
                             let earlier = &recent[(j + WIDTH - back) % WIDTH];
-                            let (weight, shifted) = (earlier[back], &earlier[back + start..][..WIDTH / 2]);
+                            let (weight, shifted) =
+                                (earlier[back], &earlier[back + start..][..WIDTH / 2]);
                             sum.iter_mut().zip(shifted).for_each(|(x, y)| *x -= weight * y);
                         }
                         *own = sum;
@@ -61,7 +65,8 @@ impl Banded {
             #[inline(always)]
             || {
                 for (j, column) in self.0.iter().enumerate() {
-                    let window: &mut [f64; WIDTH] = (&mut x[j..j + WIDTH]).try_into().expect("it is padded");
+                    let window: &mut [f64; WIDTH] =
+                        (&mut x[j..j + WIDTH]).try_into().expect("it is padded");
                     let own = window[0];
                     window.iter_mut().zip(column).for_each(|(x, &l)| *x -= own * f64::from(l));
                     window[0] = own * f64::from(column[0]);
@@ -69,10 +74,18 @@ impl Banded {
                 let mut near = [0.0; NEAR];
                 for (j, column) in self.0.iter().enumerate().rev() {
                     let mut sums = [0.0; NEAR];
-                    let far = column[NEAR..].as_chunks::<NEAR>().0.iter().zip(x[j + NEAR..j + WIDTH].as_chunks::<NEAR>().0);
-                    far.for_each(|(l, x)| (0..NEAR).for_each(|i| sums[i] += f64::from(l[i]) * x[i]));
+                    let far = column[NEAR..]
+                        .as_chunks::<NEAR>()
+                        .0
+                        .iter()
+                        .zip(x[j + NEAR..j + WIDTH].as_chunks::<NEAR>().0);
+                    far.for_each(|(l, x)| {
+                        (0..NEAR).for_each(|i| sums[i] += f64::from(l[i]) * x[i])
+                    });
                     let start = x[j] - sums.iter().sum::<f64>();
-                    x[j] = (1..NEAR).rev().fold(start, |rest, i| rest - f64::from(column[i]) * near[i]);
+                    x[j] = (1..NEAR)
+                        .rev()
+                        .fold(start, |rest, i| rest - f64::from(column[i]) * near[i]);
                     near = std::array::from_fn(|i| if i > 1 { near[i - 1] } else { x[j] });
                 }
             },

@@ -46,15 +46,26 @@ struct Factor {
 impl Complement {
     pub fn new(series: &Inner) -> Self {
         let (missing, total) = (series.samples(false), series.spectrum());
-        let floor = if missing.is_empty() { CUT * total.iter().copied().fold(0.0, f64::max) } else { 0.0 };
+        let floor =
+            if missing.is_empty() { CUT * total.iter().copied().fold(0.0, f64::max) } else { 0.0 };
         let kept = total.iter().map(|&s| s > floor).collect();
-        Self { fourier: series.fourier.clone(), mask: series.mask.clone(), missing, parts: series.eigenvalues(), kept, recent: Mutex::default() }
+        Self {
+            fourier: series.fourier.clone(),
+            mask: series.mask.clone(),
+            missing,
+            parts: series.eigenvalues(),
+            kept,
+            recent: Mutex::default(),
+        }
     }
 
     /// B(x)
     fn block(&self, eigenvalues: impl Iterator<Item = f64>) -> Matrix {
         let (lags, missing) = (self.fourier.lags(eigenvalues), &self.missing);
-        dense::from_columns(missing.len(), missing.iter().map(|&j| missing.iter().map(|i| lags[i.abs_diff(j)]).collect()))
+        dense::from_columns(
+            missing.len(),
+            missing.iter().map(|&j| missing.iter().map(|i| lags[i.abs_diff(j)]).collect()),
+        )
     }
 
     /// Πx
@@ -70,17 +81,27 @@ impl Complement {
     }
 
     fn factorise(&self, powers: &[f64]) -> Result<Factor> {
-        let scaled = |(part, level): (&Vec<f64>, f64)| Vec::from_iter(part.iter().map(|e| e * level));
+        let scaled =
+            |(part, level): (&Vec<f64>, f64)| Vec::from_iter(part.iter().map(|e| e * level));
         let parts = Vec::from_iter(self.parts.iter().zip(levels(powers)).map(scaled));
         let total = combine(&parts, std::iter::repeat(1.0));
-        let mut inverse = Vec::from_iter(total.iter().zip(&self.kept).map(|(e, &kept)| if kept { 1.0 / e } else { 0.0 }));
-        let (n, mut rank) = (self.fourier.n as f64, self.fourier.total(self.kept.iter().map(|&kept| f64::from(kept))));
-        let mut ln_determinant = self.fourier.total(inverse.iter().map(|&x| if x > 0.0 { -x.ln() } else { 0.0 }));
+        let mut inverse = Vec::from_iter(
+            total.iter().zip(&self.kept).map(|(e, &kept)| if kept { 1.0 / e } else { 0.0 }),
+        );
+        let (n, mut rank) = (
+            self.fourier.n as f64,
+            self.fourier.total(self.kept.iter().map(|&kept| f64::from(kept))),
+        );
+        let mut ln_determinant =
+            self.fourier.total(inverse.iter().map(|&x| if x > 0.0 { -x.ln() } else { 0.0 }));
         if !self.missing.is_empty() {
             inverse[0] = inverse[1];
         }
-        let block = Cholesky::new(self.block(inverse.iter().copied())).filter(|_| total.iter().all(|e| e.is_finite()));
-        let block = block.ok_or_else(|| Error::Domain("the covariance is singular at these noise powers".into()))?;
+        let block = Cholesky::new(self.block(inverse.iter().copied()))
+            .filter(|_| total.iter().all(|e| e.is_finite()));
+        let block = block.ok_or_else(|| {
+            Error::Domain("the covariance is singular at these noise powers".into())
+        })?;
         let (mut v, mut kappa) = (vec![0.0; self.fourier.n], 0.0);
         if !self.missing.is_empty() {
             // A1 = 1/ε, so neither v nor κ need be a difference of near numbers.
@@ -93,7 +114,16 @@ impl Complement {
             ln_determinant += block.ln_determinant() - 2.0 * inverse[0].ln() - (n * kappa).ln();
             rank = n - self.missing.len() as f64;
         }
-        Ok(Factor { parts, inverse, block, v, kappa, rank, ln_determinant, block_inverse: OnceLock::new() })
+        Ok(Factor {
+            parts,
+            inverse,
+            block,
+            v,
+            kappa,
+            rank,
+            ln_determinant,
+            block_inverse: OnceLock::new(),
+        })
     }
 
     /// The factor with the first power at zero, since a common scale needs no new one.
@@ -114,9 +144,15 @@ impl Complement {
         factor.block_inverse.get_or_init(|| {
             let (inverse, mut by_lag) = (factor.block.inverse(), vec![0.0; self.fourier.n]);
             for (k, &j) in self.missing.iter().enumerate() {
-                self.missing.iter().zip(dense::column(&inverse, k)).for_each(|(i, x)| by_lag[i.abs_diff(j)] += x);
+                self.missing
+                    .iter()
+                    .zip(dense::column(&inverse, k))
+                    .for_each(|(i, x)| by_lag[i.abs_diff(j)] += x);
             }
-            (inverse, self.fourier.forward(by_lag).iter().map(|h| h.re / self.fourier.n as f64).collect())
+            (
+                inverse,
+                self.fourier.forward(by_lag).iter().map(|h| h.re / self.fourier.n as f64).collect(),
+            )
         })
     }
 
@@ -133,9 +169,14 @@ impl Solver for Complement {
         let constant = factor.ln_determinant + factor.rank * (LN_10 * powers[0] + TAU.ln());
         let mut score = Score { tilt: vec![0.0; powers.len()], ..Score::default() };
         let weighted = |x: &[f64], total: &mut [f64], weight: f64| {
-            let power = Vec::from_iter(self.fourier.forward(x.to_vec()).iter().map(|z| z.norm_sqr() / n as f64));
+            let power = Vec::from_iter(
+                self.fourier.forward(x.to_vec()).iter().map(|z| z.norm_sqr() / n as f64),
+            );
             for (sum, part) in total.iter_mut().zip(&factor.parts) {
-                *sum += 0.5 * LN_10 * weight * self.fourier.total(part.iter().zip(&power).map(|(e, p)| e * p));
+                *sum += 0.5
+                    * LN_10
+                    * weight
+                    * self.fourier.total(part.iter().zip(&power).map(|(e, p)| e * p));
             }
         };
         for residual in residuals.chunks(n) {
@@ -151,7 +192,10 @@ impl Solver for Complement {
             let channels = (residuals.len() / n) as f64;
             weighted(&factor.v, &mut score.tilt, -channels * factor.kappa);
             for (sum, part) in score.tilt.iter_mut().zip(&factor.parts) {
-                *sum -= 0.5 * LN_10 * channels * self.trace(&factor, &product(part, &factor.inverse), 1.0);
+                *sum -= 0.5
+                    * LN_10
+                    * channels
+                    * self.trace(&factor, &product(part, &factor.inverse), 1.0);
             }
         }
         Ok(score)
@@ -165,9 +209,14 @@ impl Solver for Complement {
         let mut blocks = Vec::new();
         for share in &shares {
             monitor.check()?;
-            blocks.push(&self.block_inverse(&factor).0 * self.block(product(share, &factor.inverse).into_iter()));
+            blocks.push(
+                &self.block_inverse(&factor).0
+                    * self.block(product(share, &factor.inverse).into_iter()),
+            );
         }
-        let images = Vec::from_iter(factor.parts.iter().map(|part| self.fourier.circulant(part, factor.v.clone())));
+        let images = Vec::from_iter(
+            factor.parts.iter().map(|part| self.fourier.circulant(part, factor.v.clone())),
+        );
         let projected = Vec::from_iter(images.iter().map(|image| self.project(&factor, image)));
         let along = Vec::from_iter(images.iter().map(|image| factor.kappa * dot(image, &factor.v)));
         let traces = dense::traces(&blocks, &blocks).map_with_location(|a, b, trace| {

@@ -25,7 +25,8 @@ pub enum Route {
 }
 
 impl Route {
-    pub const NAMES: [(&str, Self); 3] = [("complement", Self::Complement), ("dense", Self::Dense), ("iterative", Self::Iterative)];
+    pub const NAMES: [(&str, Self); 3] =
+        [("complement", Self::Complement), ("dense", Self::Dense), ("iterative", Self::Iterative)];
 }
 
 /// How much of a [`Score`] is wanted.
@@ -54,7 +55,12 @@ pub trait Solver: Send + Sync {
     fn noise_information(&self, powers: &[f64], monitor: &Monitor) -> Result<Vec<Matrix>>;
 
     /// DᵀΣ⁻¹D for one channel.
-    fn signal_information(&self, powers: &[f64], jacobian: &Matrix, monitor: &Monitor) -> Result<Matrix> {
+    fn signal_information(
+        &self,
+        powers: &[f64],
+        jacobian: &Matrix,
+        monitor: &Monitor,
+    ) -> Result<Matrix> {
         monitor.check()?;
         let pulls = self.score(powers, jacobian.as_slice(), Wanted::Pull)?.pull;
         Ok(dense::inner(jacobian, &Matrix::from_vec(jacobian.nrows(), jacobian.ncols(), pulls)))
@@ -74,9 +80,15 @@ impl Inner {
         let (observed, missing) = (self.observed(), self.grid.n - self.observed());
         let complement = missing == 0 || missing <= LARGEST && self.suits_complement();
         Ok(match self.route {
-            Some(Route::Complement) if !complement => invalid!("the solver `complement` needs at most {LARGEST} missing samples, and a PSD that is nowhere zero"),
-            Some(Route::Dense) if observed > LARGEST => invalid!("the solver `dense` takes at most {LARGEST} observed samples, not {observed}"),
-            Some(Route::Iterative) if missing == 0 => invalid!("the solver `iterative` needs a series with a gap"),
+            Some(Route::Complement) if !complement => invalid!(
+                "the solver `complement` needs at most {LARGEST} missing samples, and a PSD that is nowhere zero"
+            ),
+            Some(Route::Dense) if observed > LARGEST => invalid!(
+                "the solver `dense` takes at most {LARGEST} observed samples, not {observed}"
+            ),
+            Some(Route::Iterative) if missing == 0 => {
+                invalid!("the solver `iterative` needs a series with a gap")
+            }
             Some(route) => route,
             None if complement && missing <= 2 * observed => Route::Complement,
             None if observed <= LARGEST => Route::Dense,
@@ -111,10 +123,17 @@ impl Series {
 
     /// Σ⁻¹x on the observed samples, and zero on the others.
     pub fn solve(&self, series: &[f64], monitor: &Monitor) -> Result<Vec<f64>> {
-        if series.len() != self.grid.n || series.iter().zip(&self.mask).any(|(x, &kept)| kept > 0.0 && !x.is_finite()) {
-            invalid!("expected a vector of {} samples, finite wherever it is observed", self.grid.n);
+        if series.len() != self.grid.n
+            || series.iter().zip(&self.mask).any(|(x, &kept)| kept > 0.0 && !x.is_finite())
+        {
+            invalid!(
+                "expected a vector of {} samples, finite wherever it is observed",
+                self.grid.n
+            );
         }
-        let series = Vec::from_iter(series.iter().zip(&self.mask).map(|(&x, &kept)| if kept > 0.0 { x } else { 0.0 }));
+        let series = Vec::from_iter(
+            series.iter().zip(&self.mask).map(|(&x, &kept)| if kept > 0.0 { x } else { 0.0 }),
+        );
         Ok(self.exact(monitor)?.score(&vec![0.0; self.names.len()], &series, Wanted::Pull)?.pull)
     }
 }

@@ -23,7 +23,11 @@ pub struct Fourier {
 
 impl Fourier {
     pub fn new(n: usize) -> Self {
-        REAL.with_borrow_mut(|planner| Self { n, forward: planner.plan_fft_forward(n), backward: planner.plan_fft_inverse(n) })
+        REAL.with_borrow_mut(|planner| Self {
+            n,
+            forward: planner.plan_fft_forward(n),
+            backward: planner.plan_fft_inverse(n),
+        })
     }
 
     pub fn forward(&self, mut series: Vec<f64>) -> Vec<Complex64> {
@@ -35,7 +39,10 @@ impl Fourier {
     /// n times the inverse of [`Self::forward`].
     pub fn backward(&self, mut spectrum: Vec<Complex64>) -> Vec<f64> {
         let last = spectrum.len() - 1;
-        [0, last].into_iter().filter(|&k| is_real_bin(k, self.n)).for_each(|k| spectrum[k].im = 0.0);
+        [0, last]
+            .into_iter()
+            .filter(|&k| is_real_bin(k, self.n))
+            .for_each(|k| spectrum[k].im = 0.0);
         let mut series = self.backward.make_output_vec();
         self.backward.process(&mut spectrum, &mut series).expect("the buffers fit the plan");
         series

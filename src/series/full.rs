@@ -22,7 +22,8 @@ pub struct Basis {
 }
 
 fn set_column(matrix: &mut Split, k: usize, values: impl Iterator<Item = Complex64>) {
-    let slots = dense::column_mut(&mut matrix.re, k).iter_mut().zip(dense::column_mut(&mut matrix.im, k));
+    let slots =
+        dense::column_mut(&mut matrix.re, k).iter_mut().zip(dense::column_mut(&mut matrix.im, k));
     slots.zip(values).for_each(|((re, im), z)| (*re, *im) = (z.re, z.im));
 }
 
@@ -50,16 +51,24 @@ impl Inner {
                     size(16.0 * (5 + self.spectra.len()) as f64 * (bins as f64).powi(2))
                 );
             }
-            let (mut leakage, mut covariance) = (Leakage::new(self, &self.spectrum()), Split::zeros(bins, bins));
+            let (mut leakage, mut covariance) =
+                (Leakage::new(self, &self.spectrum()), Split::zeros(bins, bins));
             for k in 0..bins {
                 monitor.check()?;
                 set_column(&mut covariance, k, leakage.column(k).map(|[q, _]| q));
             }
             let (values, all) = covariance.eigen(monitor)?;
             let first = values.partition_point(|&value| value <= self.cut * values[bins - 1]);
-            let scaled = |part: &Matrix| Matrix::from_fn(bins, bins - first, |j, k| part[(j, first + k)] / values[first + k].sqrt());
+            let scaled = |part: &Matrix| {
+                Matrix::from_fn(bins, bins - first, |j, k| {
+                    part[(j, first + k)] / values[first + k].sqrt()
+                })
+            };
             let ln_determinant = values[first..].iter().map(|value| value.ln()).sum();
-            Ok(Basis { vectors: Split { re: scaled(&all.re), im: scaled(&all.im) }, ln_determinant })
+            Ok(Basis {
+                vectors: Split { re: scaled(&all.re), im: scaled(&all.im) },
+                ln_determinant,
+            })
         })
     }
 
@@ -75,7 +84,11 @@ impl Inner {
         for k in 0..vectors.re.ncols() {
             monitor.check()?;
             let own = dense::column(&vectors.re, k).iter().zip(dense::column(&vectors.im, k));
-            set_column(&mut images, k, leakage.times(own.map(|(&re, &im)| Complex64::new(re, im))).map(|both| both[side]));
+            set_column(
+                &mut images,
+                k,
+                leakage.times(own.map(|(&re, &im)| Complex64::new(re, im))).map(|both| both[side]),
+            );
         }
         Ok(vectors.adjoint().times(&images))
     }
@@ -83,9 +96,18 @@ impl Inner {
     /// Each component of Q, whitened. They sum to one, which gives the strongest for nothing.
     pub(super) fn whitened_parts(&self, monitor: &Monitor) -> Result<(Vec<Split>, usize)> {
         let (rank, total) = (self.full_rank(monitor)?, self.spectrum());
-        let share = |k: usize| self.grid.band.clone().filter(|&j| total[j] > 0.0).map(|j| self.spectra[k][j] / total[j]).sum::<f64>();
-        let strongest = (0..self.spectra.len()).max_by(|&a, &b| share(a).total_cmp(&share(b))).unwrap_or(0);
-        let (mut parts, mut rest) = (Vec::new(), Split { re: Matrix::identity(rank, rank), im: Matrix::zeros(rank, rank) });
+        let share = |k: usize| {
+            self.grid
+                .band
+                .clone()
+                .filter(|&j| total[j] > 0.0)
+                .map(|j| self.spectra[k][j] / total[j])
+                .sum::<f64>()
+        };
+        let strongest =
+            (0..self.spectra.len()).max_by(|&a, &b| share(a).total_cmp(&share(b))).unwrap_or(0);
+        let (mut parts, mut rest) =
+            (Vec::new(), Split { re: Matrix::identity(rank, rank), im: Matrix::zeros(rank, rank) });
         for k in (0..self.spectra.len()).filter(|&k| k != strongest) {
             let part = self.whitened(&self.spectra[k], 0, monitor)?;
             rest.re -= &part.re;
@@ -102,20 +124,30 @@ impl Inner {
     }
 
     /// The model is Q itself, so the estimates are unbiased. Only P adds to their scatter.
-    pub(super) fn full_analysis(&self, jacobians: &[&Matrix], convention: Convention, monitor: &Monitor) -> Result<Unbiased> {
+    pub(super) fn full_analysis(
+        &self,
+        jacobians: &[&Matrix],
+        convention: Convention,
+        monitor: &Monitor,
+    ) -> Result<Unbiased> {
         let (count, channels) = (jacobians[0].ncols(), self.channels as f64);
-        let (mut signal, mut leakage) = ([0; 2].map(|_| Matrix::zeros(count, count)), Leakage::new(self, &self.spectrum()));
+        let (mut signal, mut leakage) =
+            ([0; 2].map(|_| Matrix::zeros(count, count)), Leakage::new(self, &self.spectrum()));
         for jacobian in jacobians {
             let white = self.whitened_spectra(jacobian, monitor)?;
             signal[0] += 2.0 * dense::inner(&white, &white);
-            signal[1] += leakage.score_covariance(&self.basis(monitor)?.vectors.times_stacked(&white), convention);
+            signal[1] += leakage
+                .score_covariance(&self.basis(monitor)?.vectors.times_stacked(&white), convention);
         }
         if convention == Convention::Circular {
             let believed = channels * &self.full_noise(monitor)?[0];
             return Ok(Unbiased { signal, spread: believed.clone(), believed });
         }
         let (parts, strongest) = self.whitened_parts(monitor)?;
-        let believed = channels * &keep(&self.kept.noise_information[Convention::Circular as usize], || Ok(vec![noise_information(&parts)]))?[0];
+        let believed = channels
+            * &keep(&self.kept.noise_information[Convention::Circular as usize], || {
+                Ok(vec![noise_information(&parts)])
+            })?[0];
         let pseudo = self.whitened(&self.spectrum(), 1, monitor)?;
         let (mut products, mut rest) = (Vec::new(), pseudo.clone());
         for (_, part) in parts.iter().enumerate().filter(|&(k, _)| k != strongest) {

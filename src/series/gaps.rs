@@ -38,16 +38,30 @@ impl Gaps {
     pub fn new(pattern: Pattern, taper: f64) -> Result<Self> {
         let usable = |x: f64| x >= 0.0 && x.is_finite();
         match &pattern {
-            _ if !usable(taper) => invalid!("`taper` must be finite and not negative, but is {taper}"),
-            Pattern::Comb { period: 0, .. } => invalid!("the `period` of a comb must be at least one sample"),
-            Pattern::Intervals(all) if all.iter().any(|[start, end]| start > end || start.is_nan() || end.is_nan()) => {
+            _ if !usable(taper) => {
+                invalid!("`taper` must be finite and not negative, but is {taper}")
+            }
+            Pattern::Comb { period: 0, .. } => {
+                invalid!("the `period` of a comb must be at least one sample")
+            }
+            Pattern::Intervals(all)
+                if all.iter().any(|[start, end]| start > end || start.is_nan() || end.is_nan()) =>
+            {
                 invalid!("each gap is `[start, end]`, and cannot end before it starts")
             }
-            Pattern::Centred(all) if !all.iter().all(|&[centre, duration]| centre.is_finite() && usable(duration)) => {
-                invalid!("each gap is `[centre, duration]`, both finite and the duration not negative")
+            Pattern::Centred(all)
+                if !all
+                    .iter()
+                    .all(|&[centre, duration]| centre.is_finite() && usable(duration)) =>
+            {
+                invalid!(
+                    "each gap is `[centre, duration]`, both finite and the duration not negative"
+                )
             }
             Pattern::Mask(mask) if !mask.iter().all(|x| (0.0..=1.0).contains(x)) => {
-                invalid!("a mask is 1 or true where a sample is observed, and 0 or false where it is missing")
+                invalid!(
+                    "a mask is 1 or true where a sample is observed, and 0 or false where it is missing"
+                )
             }
             &Pattern::Random { rate, duration, .. } if !(usable(rate) && usable(duration)) => {
                 invalid!("the `rate` and `duration` of random gaps must be finite and not negative")
@@ -69,10 +83,16 @@ impl Gaps {
                 let teeth = gate[offset.min(n)..].chunks_mut(period);
                 teeth.for_each(|tooth| tooth.iter_mut().take(length).for_each(|x| *x = 0.0));
             }
-            Pattern::Intervals(all) => all.iter().for_each(|&[start, end]| gate[from(start)..from(end)].fill(0.0)),
-            Pattern::Mask(mask) if mask.len() != n => invalid!("the mask has {} samples, but the series has {n}", mask.len()),
+            Pattern::Intervals(all) => {
+                all.iter().for_each(|&[start, end]| gate[from(start)..from(end)].fill(0.0))
+            }
+            Pattern::Mask(mask) if mask.len() != n => {
+                invalid!("the mask has {} samples, but the series has {n}", mask.len())
+            }
             Pattern::Mask(mask) => gate.copy_from_slice(mask),
-            &Pattern::Random { rate, .. } if rate * dt > 1.0 => invalid!("a `rate` of {rate} gaps a second is more than one for each sample"),
+            &Pattern::Random { rate, .. } if rate * dt > 1.0 => {
+                invalid!("a `rate` of {rate} gaps a second is more than one for each sample")
+            }
             &Pattern::Random { rate, duration, seed } => {
                 // Back in time from each sample, the wait for the last start is exponential.
                 let mut rng = random::stream(seed, 0);
@@ -88,7 +108,12 @@ impl Gaps {
             Pattern::Centred(all) => {
                 for &[centre, duration] in all {
                     let reach = 0.5 * duration + self.taper + dt;
-                    for (i, x) in gate.iter_mut().enumerate().take(from(centre + reach)).skip(from(centre - reach)) {
+                    for (i, x) in gate
+                        .iter_mut()
+                        .enumerate()
+                        .take(from(centre + reach))
+                        .skip(from(centre - reach))
+                    {
                         let outside = (i as f64 * dt - centre).abs() - 0.5 * duration;
                         *x *= if outside > 0.0 { ramp(outside / self.taper) } else { 0.0 };
                     }
@@ -101,7 +126,8 @@ impl Gaps {
             let mut next = 0;
             for (i, x) in gate.iter_mut().enumerate() {
                 next += usize::from(missing.get(next).is_some_and(|&at| at < i));
-                let nearest = missing[next.saturating_sub(1)..].iter().take(2).map(|at| at.abs_diff(i)).min();
+                let nearest =
+                    missing[next.saturating_sub(1)..].iter().take(2).map(|at| at.abs_diff(i)).min();
                 *x *= nearest.map_or(1.0, |steps| ramp(steps as f64 * dt / self.taper));
             }
         }
@@ -131,10 +157,14 @@ pub fn soften_ends(window: &mut [f64], alpha: f64) {
 impl fmt::Display for Gaps {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.pattern {
-            Pattern::Comb { length, period, .. } => write!(f, "gaps of {length} in every {period} samples"),
+            Pattern::Comb { length, period, .. } => {
+                write!(f, "gaps of {length} in every {period} samples")
+            }
             Pattern::Intervals(all) | Pattern::Centred(all) => write!(f, "{} gaps", all.len()),
             Pattern::Mask(mask) => write!(f, "gaps in a mask of {} samples", mask.len()),
-            Pattern::Random { rate, duration, .. } => write!(f, "random gaps of {duration} s, {rate} a second"),
+            Pattern::Random { rate, duration, .. } => {
+                write!(f, "random gaps of {duration} s, {rate} a second")
+            }
         }?;
         write!(f, ", with a taper of {} s", self.taper)
     }

@@ -34,12 +34,14 @@ pub struct Iterative {
 
 impl Iterative {
     pub fn new(series: &Inner, monitor: &Monitor) -> Self {
-        let (fourier, observed, parts) = (series.fourier.clone(), series.samples(true), series.eigenvalues());
+        let (fourier, observed, parts) =
+            (series.fourier.clone(), series.samples(true), series.eigenvalues());
         let total = combine(&parts, std::iter::repeat(1.0));
         let floor = 1e-14 * total.iter().copied().fold(0.0, f64::max);
         let inverse = (0..total.len()).map(|bin| 1.0 / total[bin.max(1)].max(floor)).collect();
         let short = observed.len() < LONG_RUN * series.gap_count();
-        let banded = short.then(|| Banded::new(&fourier.lags(total.iter().copied()), &observed)).flatten();
+        let banded =
+            short.then(|| Banded::new(&fourier.lags(total.iter().copied()), &observed)).flatten();
         Self { fourier, observed, parts, total, inverse, banded, monitor: monitor.silent() }
     }
 
@@ -58,9 +60,17 @@ impl Iterative {
         self.gather(&self.fourier.circulant(eigenvalues, self.scatter(values)))
     }
 
-    fn attempt(&self, right: &[f64], tolerance: f64, banded: Option<&Banded>) -> Result<Option<Vec<f64>>> {
-        let precondition = |r: &[f64]| banded.map_or_else(|| self.apply(&self.inverse, r), |banded| banded.solve(r.to_vec()));
-        let (mut solution, mut residual, mut direction) = (vec![0.0; right.len()], right.to_vec(), precondition(right));
+    fn attempt(
+        &self,
+        right: &[f64],
+        tolerance: f64,
+        banded: Option<&Banded>,
+    ) -> Result<Option<Vec<f64>>> {
+        let precondition = |r: &[f64]| {
+            banded.map_or_else(|| self.apply(&self.inverse, r), |banded| banded.solve(r.to_vec()))
+        };
+        let (mut solution, mut residual, mut direction) =
+            (vec![0.0; right.len()], right.to_vec(), precondition(right));
         let (isa, mut size) = (Isa::best(), dot(&residual, &direction));
         let goal = tolerance * tolerance * size;
         for _ in 0..MOST_STEPS {
@@ -87,14 +97,19 @@ impl Iterative {
                 return Ok(solution);
             }
         }
-        invalid!("conjugate gradients did not converge in {MOST_STEPS} steps: the covariance of the observed samples is too near to singular\nGive the PSD a floor.")
+        invalid!(
+            "conjugate gradients did not converge in {MOST_STEPS} steps: the covariance of the observed samples is too near to singular\nGive the PSD a floor."
+        )
     }
 
     /// Its error is of the second order in that of the solutions u and v of x and y.
     fn form(&self, columns: &Matrix, tolerance: f64) -> Result<Matrix> {
         let right = |a: usize| self.gather(dense::column(columns, a));
         let count = columns.ncols();
-        let solutions: Vec<Vec<f64>> = (0..count).into_par_iter().map(|a| self.solve(&right(a), tolerance)).collect::<Result<_>>()?;
+        let solutions: Vec<Vec<f64>> = (0..count)
+            .into_par_iter()
+            .map(|a| self.solve(&right(a), tolerance))
+            .collect::<Result<_>>()?;
         let mut form = Matrix::zeros(count, count);
         for a in 0..count {
             let (right, image) = (right(a), self.apply(&self.total, &solutions[a]));
@@ -132,14 +147,23 @@ impl Solver for Iterative {
         const TOLERANCE: f64 = 1e-4;
         let (n, count) = (self.fourier.n, self.parts.len());
         if count == 1 {
-            return Ok(vec![Matrix::repeat(1, 1, 0.5 * LN_10 * LN_10 * self.observed.len() as f64)]);
+            return Ok(vec![Matrix::repeat(
+                1,
+                1,
+                0.5 * LN_10 * LN_10 * self.observed.len() as f64,
+            )]);
         }
         let roots = Vec::from_iter(self.total.iter().map(|e| e.sqrt()));
         let probe = |index: usize| {
             let mut rng = random::stream(0, index as u64);
             let signs = (0..n).map(|_| if rng.random() { 1.0 } else { -1.0 }).collect();
-            let u = self.scatter(&self.solve(&self.gather(&self.fourier.circulant(&roots, signs)), TOLERANCE)?);
-            let images = dense::from_columns(n, self.parts.iter().map(|part| self.fourier.circulant(part, u.clone())));
+            let u = self.scatter(
+                &self.solve(&self.gather(&self.fourier.circulant(&roots, signs)), TOLERANCE)?,
+            );
+            let images = dense::from_columns(
+                n,
+                self.parts.iter().map(|part| self.fourier.circulant(part, u.clone())),
+            );
             Ok(0.5 * LN_10 * LN_10 * self.form(&images, TOLERANCE)?)
         };
         // A longer series averages more within each probe.

@@ -15,7 +15,11 @@ use crate::monitor::Monitor;
 
 impl Windowed {
     /// The spectrum y of one channel, at all frequencies from zero on, times `scale`.
-    pub(super) fn transform(&self, series: &[f64], scale: f64) -> impl Fn(usize) -> Complex64 + use<> {
+    pub(super) fn transform(
+        &self,
+        series: &[f64],
+        scale: f64,
+    ) -> impl Fn(usize) -> Complex64 + use<> {
         let spectrum = self.fourier.forward(product(&self.window, series));
         let scale = scale * (2.0 * self.grid.dt / self.grid.n as f64).sqrt();
         move |bin| spectrum[bin] * scale
@@ -40,7 +44,9 @@ impl Inner {
         const MOST_TERMS: usize = 1 << 35;
         keep(&self.kept.convolved, || {
             let (n, fourier) = (self.grid.n, &self.fourier);
-            let kernel = Vec::from_iter(fourier.forward(self.window.to_vec()).iter().map(|w| (w / n as f64).norm_sqr()));
+            let kernel = Vec::from_iter(
+                fourier.forward(self.window.to_vec()).iter().map(|w| (w / n as f64).norm_sqr()),
+            );
             let lags = fourier.lags(kernel.iter().map(|x| x * n as f64));
             let convolve = |spectrum: &Vec<f64>| {
                 let all = fourier.forward(product(&fourier.lags(spectrum.iter().copied()), &lags));
@@ -51,13 +57,18 @@ impl Inner {
             let floor = FAINT * total.iter().copied().fold(0.0, f64::max);
             let faint = Vec::from_iter(self.grid.band.clone().filter(|&j| total[j] < floor));
             if faint.len() * n > MOST_TERMS {
-                invalid!("the windowed PSD spans too many decades to be convolved accurately\nFlatten it below the band, or whiten the series first.");
+                invalid!(
+                    "the windowed PSD spans too many decades to be convolved accurately\nFlatten it below the band, or whiten the series first."
+                );
             }
-            for (spectrum, convolved) in self.spectra.iter().zip(&mut all).filter(|_| !faint.is_empty()) {
+            for (spectrum, convolved) in
+                self.spectra.iter().zip(&mut all).filter(|_| !faint.is_empty())
+            {
                 let (spectrum, kernel) = (fourier.mirrored(spectrum), fourier.mirrored(&kernel));
                 for &j in &faint {
                     monitor.check()?;
-                    convolved[j] = dense::dot(&kernel[..n - j], &spectrum[j..]) + dense::dot(&kernel[n - j..], &spectrum[..j]);
+                    convolved[j] = dense::dot(&kernel[..n - j], &spectrum[j..])
+                        + dense::dot(&kernel[n - j..], &spectrum[..j]);
                 }
             }
             Ok(all.iter().map(|one| one[self.grid.band.clone()].to_vec()).collect())
@@ -83,9 +94,21 @@ impl<'a> Leakage<'a> {
         let (n, plans) = (series.grid.n, complex_plans(series.grid.n));
         let mut kernel = Vec::from_iter(series.window.iter().map(Complex64::from));
         plans[0].process(&mut kernel);
-        let scratch = vec![Complex64::ZERO; plans[0].get_inplace_scratch_len().max(plans[1].get_inplace_scratch_len())];
-        let spectrum = series.fourier.mirrored(spectrum).iter().map(|s| s / (n as f64 * n as f64)).collect();
-        Self { series, plans, spectrum, kernel: kernel.into(), work: vec![Complex64::ZERO; n], scratch }
+        let scratch =
+            vec![
+                Complex64::ZERO;
+                plans[0].get_inplace_scratch_len().max(plans[1].get_inplace_scratch_len())
+            ];
+        let spectrum =
+            series.fourier.mirrored(spectrum).iter().map(|s| s / (n as f64 * n as f64)).collect();
+        Self {
+            series,
+            plans,
+            spectrum,
+            kernel: kernel.into(),
+            work: vec![Complex64::ZERO; n],
+            scratch,
+        }
     }
 
     /// Convolves the working spectrum with W.
@@ -109,7 +132,10 @@ impl<'a> Leakage<'a> {
         self.work[band].iter().zip(mirror).map(|(&q, p)| [q, p.conj()])
     }
 
-    pub fn times(&mut self, u: impl Iterator<Item = Complex64>) -> impl Iterator<Item = [Complex64; 2]> + '_ {
+    pub fn times(
+        &mut self,
+        u: impl Iterator<Item = Complex64>,
+    ) -> impl Iterator<Item = [Complex64; 2]> + '_ {
         self.load(u);
         self.work.iter_mut().zip(self.spectrum.iter()).for_each(|(x, s)| *x *= s);
         self.smear();
@@ -142,9 +168,12 @@ impl<'a> Leakage<'a> {
             self.load(re.iter().zip(im).map(|(&re, &im)| Complex64::new(re, im)));
             let work = &self.work;
             let parts = match convention {
-                Convention::Circular => Vec::from_iter(work.iter().zip(&roots).map(|(g, root)| g * root)),
+                Convention::Circular => {
+                    Vec::from_iter(work.iter().zip(&roots).map(|(g, root)| g * root))
+                }
                 Convention::Real => {
-                    let weight = |l: usize| if 2 * l == n { roots[l] * 0.5_f64.sqrt() } else { roots[l] };
+                    let weight =
+                        |l: usize| if 2 * l == n { roots[l] * 0.5_f64.sqrt() } else { roots[l] };
                     (1..=n / 2).map(|l| (work[l] + work[n - l].conj()) * weight(l)).collect()
                 }
             };

@@ -91,11 +91,16 @@ impl Grid {
         }
         let [low, high] = band.unwrap_or([0.0, f64::INFINITY]);
         // A bin on the edge is outside, whichever way its frequency rounds.
-        let [first, end] = [(low * n as f64 * dt * (1.0 + 1e-12)).floor() + 1.0, (high * n as f64 * dt * (1.0 - 1e-12)).ceil()];
+        let [first, end] = [
+            (low * n as f64 * dt * (1.0 + 1e-12)).floor() + 1.0,
+            (high * n as f64 * dt * (1.0 - 1e-12)).ceil(),
+        ];
         let band = (first as usize).max(1)..(end as usize).min(n.div_ceil(2));
         if band.is_empty() || low.is_nan() {
             let [step, top] = [1.0 / (n as f64 * dt), 0.5 / dt].map(|f| significant(f, 4));
-            invalid!("the band from {low} to {high} Hz is empty: the frequencies are {step} Hz apart, and below {top} Hz");
+            invalid!(
+                "the band from {low} to {high} Hz is empty: the frequencies are {step} Hz apart, and below {top} Hz"
+            );
         }
         Ok(Self { n, dt, band })
     }
@@ -193,13 +198,16 @@ impl Deref for Inner {
 
 impl Series {
     pub fn new(settings: Settings) -> Result<Self> {
-        let Settings { grid, channels, gaps, tukey, noise: mut spectra, names, cut, route } = settings;
+        let Settings { grid, channels, gaps, tukey, noise: mut spectra, names, cut, route } =
+            settings;
         if !(1..=MOST_CHANNELS).contains(&channels) {
             invalid!("a series has from 1 to {MOST_CHANNELS} channels, not {channels}");
         } else if !(1..=MOST_COMPONENTS).contains(&spectra.len()) {
             invalid!("`noise` needs from 1 to {MOST_COMPONENTS} components, not {}", spectra.len());
         } else if !(0.0..=1.0).contains(&tukey) {
-            invalid!("`tukey` is the share of the series that its two ramps take, from 0 to 1, not {tukey}");
+            invalid!(
+                "`tukey` is the share of the series that its two ramps take, from 0 to 1, not {tukey}"
+            );
         } else if !(1e-14..1.0).contains(&cut) {
             invalid!("`rcond` must be from 1e-14 up to 1, not {cut}");
         }
@@ -207,12 +215,18 @@ impl Series {
         let names = Parameters::named(names, "noise", spectra.len())?.names;
         for (name, spectrum) in names.iter().zip(&mut spectra) {
             if spectrum.len() != grid.n / 2 {
-                invalid!("the PSD `{name}` has {} values, but the series has {} positive frequencies", spectrum.len(), grid.n / 2);
+                invalid!(
+                    "the PSD `{name}` has {} values, but the series has {} positive frequencies",
+                    spectrum.len(),
+                    grid.n / 2
+                );
             }
             spectrum.insert(0, 0.0);
             if let Some(bin) = spectrum.iter().position(|x| !(0.0..f64::INFINITY).contains(x)) {
                 let (value, at) = (text::plain(spectrum[bin]), significant(grid.frequency(bin), 4));
-                invalid!("a PSD must be finite and not negative, but `{name}` is {value} at {at} Hz");
+                invalid!(
+                    "a PSD must be finite and not negative, but `{name}` is {value} at {at} Hz"
+                );
             }
         }
         if spectra.iter().all(|spectrum| spectrum[grid.band.clone()].iter().all(|&x| x == 0.0)) {
@@ -225,7 +239,16 @@ impl Series {
             invalid!("the series is all gap: its window leaves no sample");
         }
         let windowed = Windowed { fourier: Fourier::new(grid.n), grid, window: window.into() };
-        Ok(Self(Arc::new(Inner { windowed, channels, mask, names, spectra, cut, route, kept: Kept::default() })))
+        Ok(Self(Arc::new(Inner {
+            windowed,
+            channels,
+            mask,
+            names,
+            spectra,
+            cut,
+            route,
+            kept: Kept::default(),
+        })))
     }
 }
 
@@ -240,7 +263,8 @@ impl Inner {
     }
 
     pub fn gap_count(&self) -> usize {
-        usize::from(self.mask[0] == 0.0) + self.mask.windows(2).filter(|pair| pair[0] > pair[1]).count()
+        usize::from(self.mask[0] == 0.0)
+            + self.mask.windows(2).filter(|pair| pair[0] > pair[1]).count()
     }
 
     /// The mean square of the window.
@@ -261,8 +285,13 @@ impl Inner {
 
     /// Turns white noise of unit variance, a channel after another, into this series' noise.
     fn colour(&self, powers: &[f64], white: &[f64]) -> Vec<f64> {
-        let roots = Vec::from_iter(combine(&self.eigenvalues(), fourier::levels(powers)).iter().map(|e| e.sqrt()));
-        white.chunks(self.grid.n).flat_map(|one| self.fourier.circulant(&roots, one.to_vec())).collect()
+        let roots = Vec::from_iter(
+            combine(&self.eigenvalues(), fourier::levels(powers)).iter().map(|e| e.sqrt()),
+        );
+        white
+            .chunks(self.grid.n)
+            .flat_map(|one| self.fourier.circulant(&roots, one.to_vec()))
+            .collect()
     }
 }
 
@@ -277,9 +306,26 @@ fn size(bytes: f64) -> String {
 impl fmt::Display for Series {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Grid { n, dt, band } = &self.grid;
-        let [low, high] = [band.start, band.end - 1].map(|bin| significant(self.grid.frequency(bin), 4));
-        writeln!(f, "series of {n} samples, {} s apart; channels: {}", text::plain(*dt), self.channels)?;
-        writeln!(f, "  observed  {} samples; gaps: {}; window power {}", self.observed(), self.gap_count(), significant(self.window_power(), 4))?;
-        write!(f, "  band      {} bins, from {low} to {high} Hz\n  noise     {}", band.len(), self.names.join(", "))
+        let [low, high] =
+            [band.start, band.end - 1].map(|bin| significant(self.grid.frequency(bin), 4));
+        writeln!(
+            f,
+            "series of {n} samples, {} s apart; channels: {}",
+            text::plain(*dt),
+            self.channels
+        )?;
+        writeln!(
+            f,
+            "  observed  {} samples; gaps: {}; window power {}",
+            self.observed(),
+            self.gap_count(),
+            significant(self.window_power(), 4)
+        )?;
+        write!(
+            f,
+            "  band      {} bins, from {low} to {high} Hz\n  noise     {}",
+            band.len(),
+            self.names.join(", ")
+        )
     }
 }

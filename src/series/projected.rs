@@ -45,15 +45,20 @@ impl View {
             Self::Bins(series, places) => {
                 let (start, count) = (series.grid.band.start, places.len());
                 let mut all = Matrix::zeros(2 * count, channels.len() / n);
-                for (channel, own) in channels.chunks(n).zip(all.as_mut_slice().chunks_mut(2 * count)) {
-                    let (at, (re, im)) = (series.transform(channel, SQRT_2), own.split_at_mut(count));
+                for (channel, own) in
+                    channels.chunks(n).zip(all.as_mut_slice().chunks_mut(2 * count))
+                {
+                    let (at, (re, im)) =
+                        (series.transform(channel, SQRT_2), own.split_at_mut(count));
                     for ((re, im), place) in re.iter_mut().zip(im).zip(places) {
                         Complex64 { re: *re, im: *im } = at(start + place);
                     }
                 }
                 all
             }
-            Self::Basis(series, vectors) => vectors.adjoint_times(&series.band_spectra(&columns())) * SQRT_2,
+            Self::Basis(series, vectors) => {
+                vectors.adjoint_times(&series.band_spectra(&columns())) * SQRT_2
+            }
             Self::Samples(observed, map) => map * columns().select_rows(observed),
         }
     }
@@ -63,7 +68,8 @@ impl View {
         let to_series = |series: &Windowed, vectors: &Matrix, place: &dyn Fn(usize) -> usize| {
             let (scale, mut all) = ((series.grid.dt / series.grid.n as f64).sqrt(), Vec::new());
             for own in vectors.as_slice().chunks(vectors.nrows()) {
-                let (mut spectrum, (re, im)) = (vec![Complex64::ZERO; series.grid.n / 2 + 1], own.split_at(own.len() / 2));
+                let (mut spectrum, (re, im)) =
+                    (vec![Complex64::ZERO; series.grid.n / 2 + 1], own.split_at(own.len() / 2));
                 for (i, (&re, &im)) in re.iter().zip(im).enumerate() {
                     spectrum[series.grid.band.start + place(i)] = Complex64::new(re, im) * scale;
                 }
@@ -75,7 +81,8 @@ impl View {
             Self::Bins(series, places) => to_series(series, vectors, &|i| places[i]),
             Self::Basis(series, basis) => to_series(series, &basis.times_stacked(vectors), &|i| i),
             Self::Samples(observed, map) => {
-                let (own, mut all) = (dense::inner(map, vectors), Matrix::zeros(n, vectors.ncols()));
+                let (own, mut all) =
+                    (dense::inner(map, vectors), Matrix::zeros(n, vectors.ncols()));
                 observed.iter().enumerate().for_each(|(k, &i)| all.set_row(i, &own.row(k)));
                 all.data.into()
             }
@@ -86,7 +93,12 @@ impl View {
 impl Projected {
     pub fn diagonal(series: &Inner, tier: Tier, monitor: &Monitor) -> Result<Self> {
         let (places, parts) = series.kept_variances(tier, monitor)?;
-        Ok(Self { n: series.grid.n, view: View::Bins(series.windowed.clone(), places), noise: Noise::Diagonal(parts), offset: 0.0 })
+        Ok(Self {
+            n: series.grid.n,
+            view: View::Bins(series.windowed.clone(), places),
+            noise: Noise::Diagonal(parts),
+            offset: 0.0,
+        })
     }
 
     /// With `common` every component has the power of the first.
@@ -107,7 +119,12 @@ impl Projected {
                 (basis.vectors.clone(), Noise::Dense(parts.iter().map(Split::stacked).collect()))
             }
         };
-        Ok(Self { n: series.grid.n, view: View::Basis(series.windowed.clone(), vectors), noise, offset: 2.0 * basis.ln_determinant })
+        Ok(Self {
+            n: series.grid.n,
+            view: View::Basis(series.windowed.clone(), vectors),
+            noise,
+            offset: 2.0 * basis.ln_determinant,
+        })
     }
 
     /// The exact tier, from the covariance of the observed samples itself.
@@ -115,10 +132,21 @@ impl Projected {
         let observed = series.samples(true);
         let block = |part: Vec<f64>| {
             let lags = series.fourier.lags(part.into_iter());
-            Matrix::from_fn(observed.len(), observed.len(), |i, j| lags[observed[i].abs_diff(observed[j])])
+            Matrix::from_fn(observed.len(), observed.len(), |i, j| {
+                lags[observed[i].abs_diff(observed[j])]
+            })
         };
-        let white = Whitened::new(&Vec::from_iter(series.eigenvalues().into_iter().map(block)), 1e-14, monitor)?;
-        Ok(Self { n: series.grid.n, view: View::Samples(observed, white.map), noise: Noise::Dense(white.parts), offset: white.ln_determinant })
+        let white = Whitened::new(
+            &Vec::from_iter(series.eigenvalues().into_iter().map(block)),
+            1e-14,
+            monitor,
+        )?;
+        Ok(Self {
+            n: series.grid.n,
+            view: View::Samples(observed, white.map),
+            noise: Noise::Dense(white.parts),
+            offset: white.ln_determinant,
+        })
     }
 
     fn len(&self) -> usize {
@@ -133,7 +161,8 @@ impl Projected {
 impl Solver for Projected {
     fn score(&self, powers: &[f64], residuals: &[f64], wanted: Wanted) -> Result<Score> {
         let (vectors, isa) = (self.view.forward(residuals, self.n), Isa::best());
-        let (mut pulls, channels, mut tilt) = (vectors.clone(), vectors.ncols() as f64, vec![0.0; powers.len()]);
+        let (mut pulls, channels, mut tilt) =
+            (vectors.clone(), vectors.ncols() as f64, vec![0.0; powers.len()]);
         let ln_determinant = match &self.noise {
             Noise::Diagonal(parts) => {
                 let levels = levels(powers);
@@ -150,13 +179,17 @@ impl Solver for Projected {
                     for pull in pulls.as_slice().chunks(total.len()) {
                         work.iter_mut().zip(pull).for_each(|(sum, x)| *sum += x * x);
                     }
-                    (0..parts.len()).for_each(|k| tilt[k] = 0.5 * LN_10 * levels[k] * dot(&parts[k], &work));
+                    (0..parts.len())
+                        .for_each(|k| tilt[k] = 0.5 * LN_10 * levels[k] * dot(&parts[k], &work));
                 }
                 ln_determinant
             }
             Noise::Dense(parts) => {
                 let Weighted { factor, slopes } = Weighted::new(parts, powers)?;
-                pulls.as_mut_slice().chunks_mut(vectors.nrows()).for_each(|pull| factor.solve(pull));
+                pulls
+                    .as_mut_slice()
+                    .chunks_mut(vectors.nrows())
+                    .for_each(|pull| factor.solve(pull));
                 if wanted == Wanted::Tilt {
                     let excess = &pulls * pulls.transpose() - channels * factor.inverse();
                     tilt = slopes.iter().map(|slope| 0.5 * slope.dot(&excess)).collect();
@@ -166,7 +199,15 @@ impl Solver for Projected {
         };
         let constant = channels * (self.offset + self.len() as f64 * TAU.ln());
         let value = -0.5 * (dot(vectors.as_slice(), pulls.as_slice()) + ln_determinant + constant);
-        Ok(Score { value, pull: if wanted >= Wanted::Pull { self.view.backward(&pulls, self.n) } else { Vec::new() }, tilt })
+        Ok(Score {
+            value,
+            pull: if wanted >= Wanted::Pull {
+                self.view.backward(&pulls, self.n)
+            } else {
+                Vec::new()
+            },
+            tilt,
+        })
     }
 
     fn noise_information(&self, powers: &[f64], _: &Monitor) -> Result<Vec<Matrix>> {
@@ -174,7 +215,9 @@ impl Solver for Projected {
             Noise::Diagonal(parts) => {
                 let levels = levels(powers);
                 let total = combine(parts, levels.iter().copied());
-                let shares = Matrix::from_fn(total.len(), parts.len(), |j, k| LN_10 * levels[k] * parts[k][j] / total[j]);
+                let shares = Matrix::from_fn(total.len(), parts.len(), |j, k| {
+                    LN_10 * levels[k] * parts[k][j] / total[j]
+                });
                 (self.len() / total.len()) as f64 * dense::inner(&shares, &shares)
             }
             Noise::Dense(parts) => {

@@ -37,7 +37,11 @@ impl Lisa {
                 Self::TestMass => {
                     let level = 8.0 * (amplitude / (TAU * LIGHT)).powi(2);
                     let inverse = 1.0 / f.square();
-                    level * (1.0 + cosine + cosine.square()) * inverse * (1.0 + 16e-8 * inverse) * (1.0 + (f * 125.0).square().square())
+                    level
+                        * (1.0 + cosine + cosine.square())
+                        * inverse
+                        * (1.0 + 16e-8 * inverse)
+                        * (1.0 + (f * 125.0).square().square())
                 }
                 Self::Metrology => {
                     let level = 2.0 * (amplitude * TAU / LIGHT).powi(2);
@@ -51,7 +55,12 @@ impl Lisa {
 
 /// A tabulated density at `wanted`: a power law between positive rows, and otherwise a line.
 /// Beyond the table it keeps the value at that end, but the table must cover `band`.
-pub fn interpolate(frequencies: &[f64], densities: &[f64], wanted: &[f64], band: [f64; 2]) -> Result<Vec<f64>> {
+pub fn interpolate(
+    frequencies: &[f64],
+    densities: &[f64],
+    wanted: &[f64],
+    band: [f64; 2],
+) -> Result<Vec<f64>> {
     if frequencies.len() < 2 || !frequencies.windows(2).all(|pair| pair[0] < pair[1]) {
         invalid!("a table of a PSD needs at least two frequencies, in increasing order");
     } else if let Some(x) = densities.iter().find(|x| !(**x >= 0.0 && x.is_finite())) {
@@ -59,13 +68,22 @@ pub fn interpolate(frequencies: &[f64], densities: &[f64], wanted: &[f64], band:
     }
     let (first, last) = (frequencies[0], frequencies[frequencies.len() - 1]);
     if first > band[0] * (1.0 + 1e-9) || last < band[1] * (1.0 - 1e-9) {
-        invalid!("the table of a PSD covers {first} to {last} Hz, but the band runs from {} to {} Hz\nNarrow the `band`, or extend the table.", band[0], band[1]);
+        invalid!(
+            "the table of a PSD covers {first} to {last} Hz, but the band runs from {} to {} Hz\nNarrow the `band`, or extend the table.",
+            band[0],
+            band[1]
+        );
     }
     let at = |&f: &f64| {
         let f = f.clamp(first, last);
         let i = frequencies.partition_point(|&known| known <= f).clamp(1, frequencies.len() - 1);
-        let ([f0, f1], [s0, s1]) = ([frequencies[i - 1], frequencies[i]], [densities[i - 1], densities[i]]);
-        if f0 > 0.0 && s0 > 0.0 && s1 > 0.0 { s0 * (s1 / s0).powf((f / f0).ln() / (f1 / f0).ln()) } else { s0 + (s1 - s0) * (f - f0) / (f1 - f0) }
+        let ([f0, f1], [s0, s1]) =
+            ([frequencies[i - 1], frequencies[i]], [densities[i - 1], densities[i]]);
+        if f0 > 0.0 && s0 > 0.0 && s1 > 0.0 {
+            s0 * (s1 / s0).powf((f / f0).ln() / (f1 / f0).ln())
+        } else {
+            s0 + (s1 - s0) * (f - f0) / (f1 - f0)
+        }
     };
     Ok(wanted.iter().map(at).collect())
 }

@@ -39,7 +39,10 @@ struct Covariances(Vec<Array>);
 
 impl Argument for Covariances {
     fn convert(value: Dynamic, call: &Call) -> Result<Self> {
-        let square = |all: &Array| matches!(all.shape(), Shape::Matrix(rows, columns) if rows == columns) || matches!(all.shape(), Shape::Vector(_));
+        let square = |all: &Array| {
+            matches!(all.shape(), Shape::Matrix(rows, columns) if rows == columns)
+                || matches!(all.shape(), Shape::Vector(_))
+        };
         match Array::convert(value.clone(), call).ok().filter(square) {
             Some(one) => Ok(Self(vec![one])),
             None => Several::convert(value, call).map(|all| Self(all.0)),
@@ -70,15 +73,30 @@ pub fn define(lib: &mut Library) {
         },
     );
     lib.add("cal.signal", "A table `name quoted scatter bias exact upsilon xi verdict`, with the noise at its true value.", &on(".signal"), |all: Calibration| Calibration::table(&all.signal));
-    lib.add("cal.signal_at_pseudo_true", "The same where a joint fit settles.", &on(".signal_at_pseudo_true"), |all: Calibration| Calibration::table(&all.signal_at_pseudo_true));
+    lib.add(
+        "cal.signal_at_pseudo_true",
+        "The same where a joint fit settles.",
+        &on(".signal_at_pseudo_true"),
+        |all: Calibration| Calibration::table(&all.signal_at_pseudo_true),
+    );
     lib.add(
         "cal.noise",
         "The same for the noise parameters, by the sandwich at the pseudo-true point. It adds `upsilon_linear pseudo_true quoted_at_pseudo_true scatter_linear bias_linear`, and the standard errors `upsilon_error xi_error` of estimates.",
         &on(".noise"),
         |all: Calibration| all.noise_table(),
     );
-    lib.add("cal.plot()", "The parameters in the Υ-Ξ plane.", &on(".plot()"), |all: Calibration| figures::plane(&all).map(Canvas::from));
-    lib.add("cal.explorer(path)", "Writes one HTML page on which a reader moves a point in that plane.", &on(".explorer(\"plane.html\")"), |all: Calibration, path: PathBuf| figures::explorer(&all, &path));
+    lib.add(
+        "cal.plot()",
+        "The parameters in the Υ-Ξ plane.",
+        &on(".plot()"),
+        |all: Calibration| figures::plane(&all).map(Canvas::from),
+    );
+    lib.add(
+        "cal.explorer(path)",
+        "Writes one HTML page on which a reader moves a point in that plane.",
+        &on(".explorer(\"plane.html\")"),
+        |all: Calibration, path: PathBuf| figures::explorer(&all, &path),
+    );
     lib.add(
         "coverage(p, spread, offset)",
         "The chance that a central interval of probability `p` holds the truth, given the scatter and the bias in quoted widths.",

@@ -2,12 +2,14 @@
 
 mod arithmetic;
 mod best_fits;
+mod calibration;
 mod comparison;
 mod distributions;
 mod draws;
 mod external;
 mod figures;
 mod files;
+mod fisher;
 mod functions;
 mod indexing;
 mod language;
@@ -15,6 +17,7 @@ mod matrices;
 mod models;
 mod numerics;
 mod sampling;
+mod series;
 mod tables;
 mod vectors;
 
@@ -53,6 +56,9 @@ const TOPICS: &[(&str, Define)] = &[
     ("Sampling", sampling::define),
     ("Draws", draws::define),
     ("Best fits", best_fits::define),
+    ("Fisher matrices", fisher::define),
+    ("Calibration", calibration::define),
+    ("Gapped series", series::define),
     ("Figures", figures::define),
 ];
 
@@ -103,6 +109,11 @@ objects! {
     "Loo": crate::inference::Loo,
     "BestFit": crate::inference::optimize::BestFit,
     "Profile": crate::inference::optimize::Profile,
+    "Fisher": crate::fisher::Fisher,
+    "Jacobian": crate::fisher::Jacobian,
+    "Calibration": crate::fisher::Calibration,
+    "Gaps": crate::series::Gaps,
+    "GappedSeries": crate::series::Series,
     "Figure": figures::Canvas,
 }
 

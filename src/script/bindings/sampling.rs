@@ -145,7 +145,7 @@ fn leave_one_out(lib: &mut Library) {
     );
 }
 
-fn read(host: &Host, options: &Options) -> Result<SampleOptions> {
+pub fn read(host: &Host, options: &Options) -> Result<SampleOptions> {
     options.allow(&[
         "method",
         "chains",
