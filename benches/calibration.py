@@ -14,28 +14,31 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # The repeats of each tier's set-up, of a call, and of a call with new noise powers.
 REPEATS = {
-    "exact": (20, 1000, 100),
-    "full": (1, 2000, 0),
-    "convolved": (2000, 20000, 20000),
-    "scaled_whittle": (2000, 20000, 20000),
-    "whittle": (2000, 20000, 20000),
+    "exact": (20, 500, 50),
+    "full": (1, 500, 0),
+    "convolved": (1000, 2000, 2000),
+    "scaled_whittle": (1000, 2000, 2000),
+    "whittle": (1000, 2000, 2000),
 }
 
 
-def run(**settings: object) -> tuple[float, float]:
-    """The CPU seconds and the peak megabytes of one run."""
+def run(**settings: object) -> tuple[float, float, str]:
+    """The CPU seconds, the peak megabytes and the output of one run."""
     command = [str(ROOT / "target/release/priori"), str(ROOT / "benches/calibration.rhai")]
     command += ["--seed=1", "--threads=1", "--quiet"]
     command += [f"--set={name}={value}" for name, value in settings.items()]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as child:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+        output = child.stdout.read() if child.stdout else ""
         _, status, usage = os.wait4(child.pid, 0)
-        if status and child.stderr:
-            sys.exit(child.stderr.read().decode())
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    if status:
+        sys.exit(f"{command} failed")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output
 
 
 def ours(repeats: int, **settings: object) -> float:
-    return (run(repeats=repeats, **settings)[0] - run(repeats=0, **settings)[0]) / repeats
+    """The CPU seconds of one repeat or, if the job prints its calls, of one call."""
+    (long, _, more), (short, _, fewer) = (run(repeats=k, **settings) for k in (repeats, 0))
+    return (long - short) / (int(more) - int(fewer) if more.strip().isdigit() else repeats)
 
 
 def peer(folder: Path, *job: object) -> dict[str, float]:
@@ -52,10 +55,10 @@ def main(folder: Path, parts: list[str]) -> None:
     print("| Job | priori, ms | Peer, ms | Ratio |\n|---|---|---|---|")
     if "diagnostics" in parts:
         dense = peer(folder, "diagnostics", 2880, "all")["total_s"]
-        row("Υ and Ξ of the three diagonal tiers", ours(10, job="diagnostics"), dense)
+        row("Υ and Ξ of the three diagonal tiers", ours(5, job="diagnostics"), dense)
     if "solve" in parts:
         iterative = peer(folder, "solve", 2**17, "cg")["solve_s"]
-        row("Exact solve at 2^17, with set-up", ours(5, job="solve", n=2**17), iterative)
+        row("Exact solve at 2^17, with set-up", ours(3, job="solve", n=2**17), iterative)
     for tier, (setups, calls, moves) in REPEATS.items() if "tiers" in parts else []:
         other = peer(folder, "likelihood", 2880, tier)
         call = other["call_from_series_s"]
@@ -64,7 +67,7 @@ def main(folder: Path, parts: list[str]) -> None:
             row("`exact`, call at fixed noise", ours(calls, job="call", tier=tier), call)
         row(f"`{tier}`, call", ours(moves or calls, job="moving", tier=tier), call)
     if "long" in parts:
-        seconds, megabytes = run(job="diagnostics", n=2**20)
+        seconds, megabytes, _ = run(job="diagnostics", n=2**20)
         print(f"\nCalibrating 2^20 samples takes {seconds:.0f} s and {megabytes:.0f} MB.")
 
 

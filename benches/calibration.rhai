@@ -37,5 +37,6 @@ if job == "diagnostics" {
         let powers = if job == "call" { [0.1, -0.1] } else { [0.1 + a / 100, -0.1] };
         m.observe("x", series.likelihood(tier, a * h, powers), x);
     });
-    for i in 0..repeats { md.loglike(#{ a: i / repeats }); }
+    let fit = md.sample(#{ method: "metropolis", chains: 1, warmup: 20, draws: 100 + repeats, start: #{ a: 1 } });
+    print(fit.calls);
 }

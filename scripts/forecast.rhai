@@ -29,8 +29,10 @@ let oscillations = model(|m| {
 let candles = supernovae.fisher(fiducial + #{ offset: 0 });
 print(candles);
 let both = (candles + oscillations.fisher(fiducial)).marginalize(["offset"]);
-print(`\n${both}`);
-print(`\nThe figure of merit is ${round(both.figure_of_merit(["w0", "wa"]))}, or`);
+print("");
+print(both);
+print("");
+print(`The figure of merit is ${round(both.figure_of_merit(["w0", "wa"]))}, or`);
 print(`${round(both.with_priors(#{ matter: 0.002 }).figure_of_merit(["w0", "wa"]))} with a prior of 0.002 on the matter density.`);
 
 let joint = model(|m| {
@@ -38,5 +40,6 @@ let joint = model(|m| {
     m.include(oscillations, #{ share: #{ h0: p.h0, matter: p.matter, w0: p.w0, wa: p.wa } });
 });
 let fit = joint.sample(#{ start: candles.point });
-print(`\n${fit}`);
+print("");
+print(fit);
 both.corner(#{ over: fit }).save("forecast.png");

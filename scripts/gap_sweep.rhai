@@ -21,7 +21,9 @@ for tier in tiers {
     let sandwich = found[tier].map(|noise| noise.upsilon.max());
     let linear = found[tier].map(|noise| noise.upsilon_linear.max());
     let shift = found[tier].map(|noise| abs(noise.pseudo_true).max());
-    print(`\n${tier}\n${table(#{ gaps: counts, linear: linear, sandwich: sandwich, shift: shift })}`);
+    print("");
+    print(tier);
+    print(table(#{ gaps: counts, linear: linear, sandwich: sandwich, shift: shift }));
     let figure = plot(counts, sandwich, #{ label: "sandwich" }).title(tier);
     figure.line(counts, linear, #{ label: "linearised", dashed: true });
     figures.push(figure.ylog().xlabel("gaps").ylabel("larger Υ of the noise"));

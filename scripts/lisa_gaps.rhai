@@ -24,7 +24,9 @@ for name in scenarios.keys() {
     for tier in ["convolved", "scaled_whittle", "whittle"] {
         let c = series.calibrate(tier, jacobians, #{ convention: convention });
         let means = [c.signal.upsilon.mean(), c.signal.xi.mean()].map(|x| round(1000 * x) / 1000);
-        print(`\nScenario ${name}, ${tier}: the signal's mean (Υ, Ξ) is ${means}\n${c}`);
+        print("");
+        print(`Scenario ${name}, ${tier}: the signal's mean (Υ, Ξ) is ${means}`);
+        print(c);
         if name == "C" && tier == "convolved" {
             c.plot().save("lisa_plane.png");
             c.explorer("lisa_plane.html");
@@ -48,6 +50,8 @@ if count > 0 {
     for name in names { zero[name] = 0; }
     let fits = injections(linear, linear, count, #{ point: zero, start: zero, chains: 1, draws: 400, metric: "dense" });
     let measured = fits.measured();
-    print(`\n${measured}\nThe mean Υ is ${measured.upsilon.mean()}, and ${c.signal.upsilon.mean()} is predicted.`);
+    print("");
+    print(measured);
+    print(`The mean Υ is ${measured.upsilon.mean()}, and ${c.signal.upsilon.mean()} is predicted.`);
     fits.pp_plot(#{ predicted: c }).save("lisa_pp.png");
 }

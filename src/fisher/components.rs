@@ -11,7 +11,7 @@ use crate::monitor::Monitor;
 use crate::{Error, Result};
 
 /// The side of the largest dense covariance.
-pub const LARGEST: usize = 6000;
+pub const LARGEST: usize = 4096;
 
 /// A map T with T Σ(0) Tᵀ = 1, and the components after it.
 pub struct Whitened {

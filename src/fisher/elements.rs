@@ -90,11 +90,15 @@ impl Element<'_> {
         let (law, args) = (self.truth.0, self.truth.1.clone());
         let (fixed, numbers) =
             (Fixed::new(&**law, &args), Vec::from_iter(args.iter().map(|&x| Expr::from(x))));
-        let peaks = [self.assumed.0.peaks(&self.assumed.1), law.peaks(&args)].concat();
+        let mut peaks = [self.assumed.0.peaks(&self.assumed.1), law.peaks(&args)].concat();
+        peaks.sort_by(f64::total_cmp);
+        peaks.dedup();
+        // Between two far peaks the quantile leaps.
+        peaks.extend(Vec::from_iter(peaks.windows(2).map(|pair| pair[0].midpoint(pair[1]))));
         let mut cuts = Vec::from_iter(
             peaks
                 .iter()
-                .take(16)
+                .take(64)
                 .map(|&x| law.ln_mass(&numbers, x.into(), Side::Below).value().exp()),
         );
         cuts.retain(|cut| (1e-9..1.0 - 1e-9).contains(cut));

@@ -106,18 +106,24 @@ impl Cholesky {
     }
 
     /// L⁻¹B
-    pub fn whiten(&self, mut b: Matrix) -> Matrix {
+    pub fn whiten(&self, b: Matrix) -> Matrix {
+        self.substitute(b, false)
+    }
+
+    /// If `b` is `lower` triangular, its zeros are skipped.
+    fn substitute(&self, mut b: Matrix, lower: bool) -> Matrix {
         let side = self.0.nrows();
         for start in (0..side).step_by(BLOCK) {
             let height = BLOCK.min(side - start);
             let mut inverse = Matrix::identity(height, height);
             (0..height).for_each(|j| self.forward(start, column_mut(&mut inverse, j)));
-            let solved = inverse * b.rows(start, height);
-            b.rows_mut(start, height).copy_from(&solved);
+            let width = if lower { start + height } else { b.ncols() };
+            let solved = inverse * b.view((start, 0), (height, width));
+            b.view_mut((start, 0), (height, width)).copy_from(&solved);
             let below = side - start - height;
             if below > 0 {
                 let factor = self.0.view((start + height, start), (below, height));
-                b.rows_mut(start + height, below).gemm(-1.0, &factor, &solved, 1.0);
+                b.view_mut((start + height, 0), (below, width)).gemm(-1.0, &factor, &solved, 1.0);
             }
         }
         b
@@ -125,13 +131,21 @@ impl Cholesky {
 
     /// L⁻¹
     pub fn whitener(&self) -> Matrix {
-        self.whiten(Matrix::identity(self.0.nrows(), self.0.nrows()))
+        self.substitute(Matrix::identity(self.0.nrows(), self.0.nrows()), true)
     }
 
     /// (LLᵀ)⁻¹
     pub fn inverse(&self) -> Matrix {
-        let whitener = self.whitener();
-        inner(&whitener, &whitener)
+        let (whitener, side) = (self.whitener(), self.0.nrows());
+        let mut inverse = Matrix::zeros(side, side);
+        for start in (0..side).step_by(2 * BLOCK) {
+            let (end, below) = (side.min(start + 2 * BLOCK), side - start);
+            let left = whitener.view((start, start), (below, end - start)).transpose();
+            let right = whitener.view((start, 0), (below, end));
+            inverse.view_mut((start, 0), (end - start, end)).gemm(1.0, &left, &right, 0.0);
+        }
+        inverse.fill_upper_triangle_with_lower_triangle();
+        inverse
     }
 }
 

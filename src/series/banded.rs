@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use pulp::Arch;
+use pulp::{Arch, Simd, WithSimd};
 
 /// The lags that it keeps.
 const WIDTH: usize = 64;
@@ -10,6 +10,20 @@ const WIDTH: usize = 64;
 /// LDLᵀ. Each column has 1/D and then the entries of L below the diagonal. Single precision halves
 /// the traffic, and any fixed factor serves.
 pub struct Banded(Vec<[f32; WIDTH]>);
+
+/// Runs `work`, which must be inlined, with the best instructions that the processor has.
+fn vectorised<T>(work: impl FnMut() -> T) -> T {
+    struct Call<F>(F);
+    impl<T, F: FnMut() -> T> WithSimd for Call<F> {
+        type Output = T;
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(mut self, _: S) -> T {
+            self.0()
+        }
+    }
+    Arch::new().dispatch(Call(work))
+}
 
 impl Banded {
     /// Of the autocovariance `lags` times a Bohman taper, which keeps it positive definite, up to scale.
@@ -19,7 +33,7 @@ impl Banded {
             let taper = (1.0 - u) * (PI * u).cos() + (PI * u).sin() / PI;
             lags.get(lag).filter(|_| lag < WIDTH).map_or(0.0, |x| x / lags[0] * taper)
         });
-        Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 // The last columns of L√D, padded so that a shifted one has the same length.
@@ -37,7 +51,9 @@ impl Banded {
                             let earlier = &recent[(j + WIDTH - back) % WIDTH];
                             let (weight, shifted) =
                                 (earlier[back], &earlier[back + start..][..WIDTH / 2]);
-                            sum.iter_mut().zip(shifted).for_each(|(x, y)| *x -= weight * y);
+                            for i in 0..WIDTH / 2 {
+                                sum[i] -= weight * shifted[i];
+                            }
                         }
                         *own = sum;
                     }
@@ -57,36 +73,57 @@ impl Banded {
         )
     }
 
+    /// A block of samples at a time, so that each sum stays in registers and no step waits on a store.
     pub fn solve(&self, mut x: Vec<f64>) -> Vec<f64> {
-        /// The nearest entries are kept apart, so that a step need not wait for the last one's stores.
-        const NEAR: usize = 8;
-        x.resize(self.0.len() + WIDTH, 0.0);
-        Arch::new().dispatch(
+        const BLOCK: usize = 8;
+        x.resize(self.0.len() + WIDTH + BLOCK, 0.0);
+        vectorised(
             #[inline(always)]
             || {
-                for (j, column) in self.0.iter().enumerate() {
-                    let window: &mut [f64; WIDTH] =
-                        (&mut x[j..j + WIDTH]).try_into().expect("it is padded");
-                    let own = window[0];
-                    window.iter_mut().zip(column).for_each(|(x, &l)| *x -= own * f64::from(l));
-                    window[0] = own * f64::from(column[0]);
+                for (index, block) in self.0.chunks(BLOCK).enumerate() {
+                    let x = &mut x[index * BLOCK..][..WIDTH + BLOCK];
+                    let mut own = [0.0; BLOCK];
+                    own.copy_from_slice(&x[..BLOCK]);
+                    for (k, column) in block.iter().enumerate() {
+                        for i in k + 1..BLOCK {
+                            own[i] -= own[k] * f64::from(column[i - k]);
+                        }
+                        x[k] = own[k] * f64::from(column[0]);
+                    }
+                    let mut far = [0.0; WIDTH - BLOCK];
+                    far.copy_from_slice(&x[BLOCK..WIDTH]);
+                    for (k, column) in block.iter().enumerate() {
+                        let shifted = &column[BLOCK - k..][..WIDTH - BLOCK];
+                        for i in 0..WIDTH - BLOCK {
+                            far[i] -= own[k] * f64::from(shifted[i]);
+                        }
+                        for i in 0..k {
+                            x[WIDTH + i] -= own[k] * f64::from(column[WIDTH - k + i]);
+                        }
+                    }
+                    x[BLOCK..WIDTH].copy_from_slice(&far);
                 }
-                let mut near = [0.0; NEAR];
+                let mut near = [0.0; BLOCK];
                 for (j, column) in self.0.iter().enumerate().rev() {
-                    let mut sums = [0.0; NEAR];
-                    let far = column[NEAR..]
-                        .as_chunks::<NEAR>()
-                        .0
-                        .iter()
-                        .zip(x[j + NEAR..j + WIDTH].as_chunks::<NEAR>().0);
-                    far.for_each(|(l, x)| {
-                        (0..NEAR).for_each(|i| sums[i] += f64::from(l[i]) * x[i])
-                    });
-                    let start = x[j] - sums.iter().sum::<f64>();
-                    x[j] = (1..NEAR)
-                        .rev()
-                        .fold(start, |rest, i| rest - f64::from(column[i]) * near[i]);
-                    near = std::array::from_fn(|i| if i > 1 { near[i - 1] } else { x[j] });
+                    let (mut sums, window) = ([0.0; BLOCK], &mut x[j..j + WIDTH]);
+                    for start in 1..WIDTH / BLOCK {
+                        for i in 0..BLOCK {
+                            sums[i] +=
+                                f64::from(column[start * BLOCK + i]) * window[start * BLOCK + i];
+                        }
+                    }
+                    let halves = [
+                        sums[0] + sums[4],
+                        sums[1] + sums[5],
+                        sums[2] + sums[6],
+                        sums[3] + sums[7],
+                    ];
+                    let mut own = window[0] - ((halves[0] + halves[2]) + (halves[1] + halves[3]));
+                    for i in (1..BLOCK).rev() {
+                        own -= f64::from(column[i]) * near[i];
+                        near[i] = near[i - 1];
+                    }
+                    (window[0], near[1]) = (own, own);
                 }
             },
         );

@@ -206,14 +206,20 @@ impl Solver for Complement {
     fn noise_information(&self, powers: &[f64], monitor: &Monitor) -> Result<Vec<Matrix>> {
         let factor = self.factor(powers)?;
         let shares = Vec::from_iter(factor.parts.iter().map(|part| product(part, &factor.inverse)));
+        // The blocks sum to B₀ without its bin at zero, which gives the strongest for nothing.
+        let size = |k: usize| shares[k].iter().sum::<f64>();
+        let strongest = (0..shares.len()).max_by(|&a, &b| size(a).total_cmp(&size(b))).unwrap_or(0);
+        let inverse = &self.block_inverse(&factor).0;
+        let zero_bin = inverse.column_sum() * (factor.inverse[0] / self.fourier.n as f64);
+        let mut rest = inverse.map_with_location(|i, j, _| f64::from(i == j) - zero_bin[i]);
         let mut blocks = Vec::new();
-        for share in &shares {
+        for (_, share) in shares.iter().enumerate().filter(|&(k, _)| k != strongest) {
             monitor.check()?;
-            blocks.push(
-                &self.block_inverse(&factor).0
-                    * self.block(product(share, &factor.inverse).into_iter()),
-            );
+            let block = inverse * self.block(product(share, &factor.inverse).into_iter());
+            rest -= &block;
+            blocks.push(block);
         }
+        blocks.insert(strongest, rest);
         let images = Vec::from_iter(
             factor.parts.iter().map(|part| self.fourier.circulant(part, factor.v.clone())),
         );

@@ -244,6 +244,9 @@ impl Series {
                 if !common {
                     self.require_determinant()?;
                 }
+                if self.route()? == Route::Iterative {
+                    self.kept.warned.get_or_init(|| monitor.warn("with so many gaps the exact likelihood lacks a constant that depends on the PSD, so its evidence cannot be compared between series"));
+                }
                 self.exact(monitor)?.clone()
             }
             Tier::Full => keep(&self.kept.full[usize::from(common)], || {

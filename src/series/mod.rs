@@ -167,6 +167,7 @@ struct Kept {
     solver: OnceLock<Arc<dyn exact::Solver>>,
     /// The likelihood of `full`, with separate powers and with a common one.
     full: [OnceLock<Arc<dyn exact::Solver>>; 2],
+    warned: OnceLock<()>,
     /// By convention.
     noise_information: [OnceLock<Vec<Matrix>>; 2],
     squares: [OnceLock<Matrix>; 2],

@@ -29,8 +29,13 @@ pub fn matches(found: &Value, expected: &Value, tolerance: &dyn Fn(&str) -> f64,
     }
     let offset = place.ends_with("/bias_linear") || place.ends_with("/pseudo_true");
     let (found, expected) = (numbers(found), numbers(expected));
-    let near = |(x, y): (&f64, &f64)| (x - y).abs() <= tolerance(place) * if offset { 1.0 } else { y.abs() };
-    assert!(found.len() == expected.len() && found.iter().zip(&expected).all(near), "{place}: {found:?}, not {expected:?}");
+    let near = |(x, y): (&f64, &f64)| {
+        (x - y).abs() <= tolerance(place) * if offset { 1.0 } else { y.abs() }
+    };
+    assert!(
+        found.len() == expected.len() && found.iter().zip(&expected).all(near),
+        "{place}: {found:?}, not {expected:?}"
+    );
 }
 
 #[test]
@@ -66,7 +71,11 @@ fn two_models_match_the_same_reference() {
 }
 
 fn pair(analysis: &str, truth: &str) -> String {
-    let model = |law: &str| format!("model(|m| {{ let t = m.param(\"t\", normal(0, 100)); m.observe(\"y\", {law}, zeros(20)) }})");
+    let model = |law: &str| {
+        format!(
+            "model(|m| {{ let t = m.param(\"t\", normal(0, 100)); m.observe(\"y\", {law}, zeros(20)) }})"
+        )
+    };
     format!("let analysis = {}; let truth = {};", model(analysis), model(truth))
 }
 
@@ -75,14 +84,17 @@ fn other_laws_give_the_known_efficiencies() {
     let ratios = "let s = calibrate(analysis, truth, #{ t: 4 }).signal; [s.upsilon, s.xi, s.bias]";
     // The mean of Laplace data, whose variance is 2, and then the median of normal data.
     gives(&(pair("normal(t, 1)", "laplace(t, 1)") + ratios), &[2_f64.sqrt(), 1.0, 0.0], 1e-6);
-    let median = "let s = calibrate(analysis, truth, #{ t: 4 }).signal_at_pseudo_true; s.scatter / s.exact";
+    let median =
+        "let s = calibrate(analysis, truth, #{ t: 4 }).signal_at_pseudo_true; s.scatter / s.exact";
     gives(&(pair("laplace(t, 1)", "normal(t, 1)") + median), &[(0.5 * PI).sqrt()], 1e-4);
     // An unmodelled background of one count.
     gives(&(pair("poisson(t)", "poisson(t + 1)") + ratios), &[2.5, 0.8_f64.sqrt(), 1.0], 1e-6);
     gives(&(pair("normal(t, 2)", "normal(t + 1, 1)") + ratios), &[5.25_f64.sqrt(), 2.0, 1.0], 1e-9);
-    let verdict = text(&(pair("normal(t, 1)", "normal(t + 1, 2)") + "calibrate(analysis, truth, #{ t: 4 })"));
+    let verdict =
+        text(&(pair("normal(t, 1)", "normal(t + 1, 2)") + "calibrate(analysis, truth, #{ t: 4 })"));
     assert!(verdict.contains("overconfident, narrower than exact, biased"), "{verdict}");
-    let bent = text(&(pair("normal(t^2, 9)", "normal(t^2, 9)") + "calibrate(analysis, truth, #{ t: 1 })"));
+    let bent =
+        text(&(pair("normal(t^2, 9)", "normal(t^2, 9)") + "calibrate(analysis, truth, #{ t: 1 })"));
     assert!(bent.contains("outside the linear regime"), "{bent}");
 }
 
@@ -95,28 +107,43 @@ fn a_component_that_the_data_lack_runs_to_zero() {
 #[test]
 fn coverage_matches_the_reference() {
     for case in data("calibration.json")["pp"].as_array().unwrap() {
-        gives(&format!("coverage({}, {}, {})", case["p"], case["spread"], case["offset"]), &numbers(&case["coverage"]), 1e-9);
+        gives(
+            &format!("coverage({}, {}, {})", case["p"], case["spread"], case["offset"]),
+            &numbers(&case["coverage"]),
+            1e-9,
+        );
     }
 }
 
 #[test]
 fn injections_measure_what_is_predicted() {
     let run = |truth: &str, options: &str| {
-        let code = format!("{} let t = injections(analysis, truth, 300, #{{ chains: 1, {options} }}).measured(); [t.upsilon, t.error, t.p_value]", pair("normal(t, 1)", truth));
+        let code = format!(
+            "{} let t = injections(analysis, truth, 300, #{{ chains: 1, {options} }}).measured(); [t.upsilon, t.error, t.p_value]",
+            pair("normal(t, 1)", truth)
+        );
         numbers(&json(&code))
     };
     let (right, wrong) = (run("normal(t, 1)", ""), run("normal(t, 2)", "point: #{ t: 3 }"));
-    assert!((right[0] - 1.0).abs() < 4.0 * right[1] && right[1] < 0.06 && right[2] > 1e-3, "{right:?}");
+    assert!(
+        (right[0] - 1.0).abs() < 4.0 * right[1] && right[1] < 0.06 && right[2] > 1e-3,
+        "{right:?}"
+    );
     assert!((wrong[0] - 2.0).abs() < 4.0 * wrong[1] && wrong[2] < 1e-6, "{wrong:?}");
 }
 
 #[test]
 fn bad_input_is_named() {
-    let parts = |model: &str| format!("calibrate(#{{ jacobian: [[1], [1]], model: [matrix({model})], truth: [eye(2)] }})");
+    let parts = |model: &str| {
+        format!("calibrate(#{{ jacobian: [[1], [1]], model: [matrix({model})], truth: [eye(2)] }})")
+    };
     refused(&parts("[[1, 0.5], [0, 1]]"), &["model[0]", "symmetric"]);
     refused(&parts("[[1, 2], [2, 1]]"), &["model[0]", "not positive"]);
     let renamed = pair("normal(t, 1)", "normal(t, 1)").replacen("\"t\"", "\"u\"", 1);
-    refused(&format!("{renamed} calibrate(analysis, truth, #{{ t: 0 }})"), &["names do not match", "`u`"]);
+    refused(
+        &format!("{renamed} calibrate(analysis, truth, #{{ t: 0 }})"),
+        &["names do not match", "`u`"],
+    );
     refused(&format!("{renamed} injections(analysis, truth, 5)"), &["names do not match"]);
 }
 
@@ -143,12 +170,22 @@ document.title = said.join("|");
 fn the_explorer_answers_a_reader_in_chromium() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("plane.html");
-    text(&format!("{} calibrate(analysis, truth, #{{ t: 0 }}).explorer({path:?})", pair("normal(t, 1)", "normal(t, 2)")));
+    text(&format!(
+        "{} calibrate(analysis, truth, #{{ t: 0 }}).explorer({path:?})",
+        pair("normal(t, 1)", "normal(t, 2)")
+    ));
     let page = std::fs::read_to_string(&path).unwrap();
     assert!(!page.contains("http") && !page.contains("src="), "the page must need no other file");
     std::fs::write(&path, page + READER).unwrap();
     let output = Command::new("chromium")
-        .args(["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--no-first-run", "--dump-dom"])
+        .args([
+            "--headless",
+            "--no-sandbox",
+            "--disable-gpu",
+            "--disable-background-networking",
+            "--no-first-run",
+            "--dump-dom",
+        ])
         .arg(format!("--user-data-dir={}", folder.path().join("profile").display()))
         .arg(&path)
         .output()

@@ -20,8 +20,14 @@ pub fn numbers(value: &Value) -> Vec<f64> {
 #[track_caller]
 pub fn gives(code: &str, expected: &[f64], tolerance: f64) {
     let found = numbers(&json(code));
-    let near = |(x, y): (&f64, &f64)| x == y || y.is_finite() && (x - y).abs() <= tolerance * if *y == 0.0 { 1.0 } else { y.abs() };
-    assert!(found.len() == expected.len() && found.iter().zip(expected).all(near), "{code}\ngave {found:?}, not {expected:?}");
+    let near = |(x, y): (&f64, &f64)| {
+        x == y
+            || y.is_finite() && (x - y).abs() <= tolerance * if *y == 0.0 { 1.0 } else { y.abs() }
+    };
+    assert!(
+        found.len() == expected.len() && found.iter().zip(expected).all(near),
+        "{code}\ngave {found:?}, not {expected:?}"
+    );
 }
 
 const INF: f64 = f64::INFINITY;
@@ -41,10 +47,17 @@ fn a_line_and_the_operations_on_it() {
     on("f.correlation()[0][1]", &[-12.0 / 240_f64.sqrt()]);
     on("f.figure_of_merit([\"a\", \"b\"])", &[96_f64.sqrt()]);
     on("f.reparametrize(|q| #{ sigma: exp(q.s) }, #{ s: ln(0.5) }).errors.s", &[6_f64.powf(-0.5)]);
-    on("f.reparametrize(|q| #{ a: q.mid - q.b }, #{ mid: 3, b: 2 }).errors.mid", &[12_f64.powf(-0.5)]);
+    on(
+        "f.reparametrize(|q| #{ a: q.mid - q.b }, #{ mid: 3, b: 2 }).errors.mid",
+        &[12_f64.powf(-0.5)],
+    );
     on("(fisher_matrix([[1, 0], [0, 4]], [\"c\", \"b\"]) + f).keep([\"b\"]).matrix", &[12.0]);
-    let density = -1.5 * (2.0 * PI).ln() + 0.5 * (96.0_f64 * 24.0).ln() - 0.5 * (12.0 + 24.0 + 20.0);
-    on("[f.distribution().logpdf([2, 3, 0.5]), f.prior().logp(#{ a: 2, b: 3, sigma: 0.5 })]", &[density; 2]);
+    let density =
+        -1.5 * (2.0 * PI).ln() + 0.5 * (96.0_f64 * 24.0).ln() - 0.5 * (12.0 + 24.0 + 20.0);
+    on(
+        "[f.distribution().logpdf([2, 3, 0.5]), f.prior().logp(#{ a: 2, b: 3, sigma: 0.5 })]",
+        &[density; 2],
+    );
 }
 
 #[test]
@@ -66,7 +79,9 @@ fn each_law_has_its_textbook_information() {
         ("mvnormal([t, t], matrix([[1, 0.5], [0.5, 1]])).iid(3)", 0.5, 4.0),
         ("normal(where(vec([-1, 4]) > 0, sqrt(t * vec([-1, 4])), 0), 1)", 1.0, 1.0),
     ] {
-        let code = format!("model(|m| {{ let t = m.param(\"t\", flat()); m.observe(\"y\", {law}) }}).fisher(#{{ t: {at} }}).matrix");
+        let code = format!(
+            "let md = model(|m| {{ let t = m.param(\"t\", flat()); m.observe(\"y\", {law}) }}); md.fisher(#{{ t: {at} }}).matrix"
+        );
         gives(&code, &[expected], 1e-6);
     }
 }
@@ -83,7 +98,11 @@ fn differences_agree_with_the_graph_at_any_scale() {
     gives(&code, &[0.0; 3], 1e-5);
     gives("jacobian(|p| cumsum(p.v^2), #{ v: [1, 3] }).matrix", &[2.0, 0.0, 2.0, 6.0], 1e-14);
     let branching = LINE.replace("m.observe", "if mean[0] > 99 { mean *= 2 } m.observe");
-    gives(&format!("{branching} assert(!line.traced); f.matrix"), &[12.0, 12.0, 0.0, 12.0, 20.0, 0.0, 0.0, 0.0, 24.0], 1e-8);
+    gives(
+        &format!("{branching} assert(!line.traced); f.matrix"),
+        &[12.0, 12.0, 0.0, 12.0, 20.0, 0.0, 0.0, 0.0, 24.0],
+        1e-8,
+    );
     refused("jacobian(|p| if p.a > 1 { [1] } else { [0] }, #{ a: 1 })", &["`a`", "do not settle"]);
 }
 
@@ -91,21 +110,42 @@ fn differences_agree_with_the_graph_at_any_scale() {
 fn flat_directions_are_named_and_never_hidden() {
     let flat = "let f = fisher_matrix([[1, 1, 0], [1, 1, 0], [0, 0, 4]], [\"a\", \"b\", \"c\"]);";
     gives(&format!("{flat} f.errors"), &[INF, INF, 0.5], 1e-12);
-    gives(&format!("{flat} [f.marginalize(\"a\").errors, f.fix(\"a\").errors]"), &[INF, 0.5, 1.0, 0.5], 1e-12);
-    gives(&format!("{flat} f.reparametrize(|q| #{{ a: q.sum - q.b }}, #{{ sum: 0, b: 0 }}).errors"), &[INF, 0.5, 1.0], 1e-12);
+    gives(
+        &format!("{flat} [f.marginalize(\"a\").errors, f.fix(\"a\").errors]"),
+        &[INF, 0.5, 1.0, 0.5],
+        1e-12,
+    );
+    gives(
+        &format!("{flat} f.reparametrize(|q| #{{ a: q.sum - q.b }}, #{{ sum: 0, b: 0 }}).errors"),
+        &[INF, 0.5, 1.0],
+        1e-12,
+    );
     assert!(text(&format!("{flat} f")).contains("(a, b) ∝ (1.00, -1.00)"));
     refused(&format!("{flat} f.corner()"), &["nothing constrains", "(a, b)"]);
     // A zero row in a batch leaves that parameter unconstrained, and the batch goes on.
     gives("[0, 4].map(|x| fisher_matrix([[x, 0], [0, 1]]).errors)", &[INF, 1.0, 0.5, 1.0], 1e-12);
-    gives("fisher_matrix([[2e42, 1e12], [1e12, 1e-18]]).errors", &[1e-21, 2_f64.sqrt() * 1e9], 1e-12);
-    let product = "fisher(jacobian(|p| p.a * p.b * linspace(0, 1, 999) + p.c, #{ a: 0.3, b: 7e5, c: 0 }), 1)";
-    gives(&format!("let f = {product}; [f.errors.a, f.marginalize(\"b\").errors.a]"), &[INF, INF], 0.0);
+    gives(
+        "fisher_matrix([[2e42, 1e12], [1e12, 1e-18]]).errors",
+        &[1e-21, 2_f64.sqrt() * 1e9],
+        1e-12,
+    );
+    let product =
+        "fisher(jacobian(|p| p.a * p.b * linspace(0, 1, 999) + p.c, #{ a: 0.3, b: 7e5, c: 0 }), 1)";
+    gives(
+        &format!("let f = {product}; [f.errors.a, f.marginalize(\"b\").errors.a]"),
+        &[INF, INF],
+        0.0,
+    );
 }
 
 #[test]
 fn a_wrong_signal_shifts_the_estimates() {
     let f = "let f = fisher(jacobian([[1, 0], [1, 1], [1, 2]], [\"a\", \"b\"]), matrix([[2, 1, 0], [1, 2, 1], [0, 1, 2]]));";
-    gives(&format!("{f} [f.bias([3, 5, 7]), f.marginalize(\"a\").bias([3, 5, 7])]"), &[3.0, 2.0, 2.0], 1e-12);
+    gives(
+        &format!("{f} [f.bias([3, 5, 7]), f.marginalize(\"a\").bias([3, 5, 7])]"),
+        &[3.0, 2.0, 2.0],
+        1e-12,
+    );
 }
 
 #[test]
@@ -113,7 +153,9 @@ fn files_keep_the_matrix() {
     let folder = tempfile::tempdir().unwrap();
     for name in ["f.json", "f.csv"] {
         let path = folder.path().join(name);
-        let code = format!("{LINE} f.save({path:?}); let g = read_fisher({path:?}); g.errors.b - f.errors.b");
+        let code = format!(
+            "{LINE} f.save({path:?}); let g = read_fisher({path:?}); g.errors.b - f.errors.b"
+        );
         assert_eq!(number(&code), 0.0);
     }
     gives(&format!("read_fisher({:?}).point", folder.path().join("f.json")), &[1.0, 2.0, 0.5], 0.0);
@@ -127,6 +169,9 @@ fn bad_input_is_named() {
     refused(&format!("{LINE} f.fix([\"sigm\"])"), &["did you mean `sigma`"]);
     refused(&format!("{LINE} f + f.at(#{{ a: 0 }})"), &["different points", "`a`"]);
     refused(&format!("{LINE} f.reparametrize(|q| #{{ b: exp(q.c) }}, #{{ c: 0 }})"), &["`b` = 1"]);
-    refused("model(|m| m.observe(\"y\", uniform(0, m.param(\"t\", flat())))).fisher(#{ t: 1 })", &["edge"]);
+    refused(
+        "model(|m| m.observe(\"y\", uniform(0, m.param(\"t\", flat())))).fisher(#{ t: 1 })",
+        &["edge"],
+    );
     refused("model(|m| m.loglike(-m.param(\"t\", flat())^2)).fisher(#{ t: 1 })", &["m.observe"]);
 }

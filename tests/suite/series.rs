@@ -12,12 +12,17 @@ const TIERS: [&str; 5] = ["exact", "full", "convolved", "scaled_whittle", "whitt
 fn scenario(case: &Value, more: &str) -> String {
     let gaps = &case["gaps"];
     let gaps = match gaps["kind"].as_str().unwrap() {
-        "comb" => format!("gap_comb(#{{ length: {}, period: {}, offset: {}, taper: {} }})", gaps["length"], gaps["period"], gaps["offset"], gaps["taper"]),
+        "comb" => format!(
+            "gap_comb(#{{ length: {}, period: {}, offset: {}, taper: {} }})",
+            gaps["length"], gaps["period"], gaps["offset"], gaps["taper"]
+        ),
         kind => format!("gap_{kind}({}, #{{ taper: {} }})", gaps["list"], gaps["taper"]),
     };
     let psd = |psd: &Value| match psd["kind"].as_str().unwrap() {
         "power_law" => format!("|f| {} * (f / {})^({})", psd["level"], psd["f_ref"], psd["slope"]),
-        "lorentzian" => format!("|f| {} / (1 + ((f - {}) / {})^2)", psd["level"], psd["centre"], psd["width"]),
+        "lorentzian" => {
+            format!("|f| {} / (1 + ((f - {}) / {})^2)", psd["level"], psd["centre"], psd["width"])
+        }
         kind => format!("|f| {kind}(f)"),
     };
     let noise = Vec::from_iter(case["psd"].as_array().unwrap().iter().map(psd)).join(", ");
@@ -58,7 +63,8 @@ fn differences(case: &Value, tiers: &[&str]) -> String {
 }
 
 fn check(case: &Value) -> Value {
-    let likelihoods = if case["data"].is_null() { String::new() } else { differences(case, &TIERS) };
+    let likelihoods =
+        if case["data"].is_null() { String::new() } else { differences(case, &TIERS) };
     let found = json(&format!(
         "{} let all = #{{ observed: series.observed, band_bins: series.frequencies.len(), window_power: series.window_power, full_rank: series.full_rank() }};
         for convention in [\"real\", \"circular\"] {{
@@ -76,7 +82,11 @@ fn check(case: &Value) -> Value {
 
 #[test]
 fn every_tier_matches_the_dense_reference() {
-    data("calibration.json")["series"].as_array().unwrap().iter().for_each(|case| drop(check(case)));
+    data("calibration.json")["series"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .for_each(|case| drop(check(case)));
 }
 
 fn mean(values: &Value) -> f64 {
@@ -89,7 +99,10 @@ fn the_scenarios_of_the_paper() {
         let found = check(case);
         let tolerance = |place: &str| if place.ends_with("sandwich") { 1e-4 } else { 1e-6 };
         matches(&found["circular"], &case["published"]["circular"], &tolerance, "published");
-        for (convention, upsilon, xi) in [("circular", 0.922, 9.297), ("real", 0.649, 11.78)].into_iter().filter(|_| case["name"] == "C") {
+        for (convention, upsilon, xi) in [("circular", 0.922, 9.297), ("real", 0.649, 11.78)]
+            .into_iter()
+            .filter(|_| case["name"] == "C")
+        {
             let signal = &found[convention]["convolved"]["signal"];
             assert_near(mean(&signal["upsilon"]), upsilon, 5e-4);
             assert_near(mean(&signal["xi"]), xi, 5e-4 * xi);
@@ -117,15 +130,32 @@ fn injections_into_scenario_c_follow_the_real_convention() {
 #[test]
 fn the_routes_of_the_exact_tier_agree() {
     for case in &data("calibration.json")["series"].as_array().unwrap()[..2] {
-        let (expected, run) = (&case["expected"], "let all = #{ exact: report(series.calibrate(\"exact\", jacobians)) };");
-        let dense = json(&format!("{} {run} {}; all", scenario(case, "solver: \"dense\""), differences(case, &["exact"])));
+        let (expected, run) = (
+            &case["expected"],
+            "let all = #{ exact: report(series.calibrate(\"exact\", jacobians)) };",
+        );
+        let dense = json(&format!(
+            "{} {run} {}; all",
+            scenario(case, "solver: \"dense\""),
+            differences(case, &["exact"])
+        ));
         matches(&dense["exact"], &expected["real"]["exact"], &|_| 1e-6, "dense");
-        matches(&dense["loglike_difference"]["exact"], &expected["loglike_difference"]["exact"], &|_| 1e-6, "dense");
+        matches(
+            &dense["loglike_difference"]["exact"],
+            &expected["loglike_difference"]["exact"],
+            &|_| 1e-6,
+            "dense",
+        );
         let code = "let c = series.calibrate(\"convolved\", jacobians); #{ signal: c.signal, noise: c.noise }";
-        let (found, expected) = (json(&(scenario(case, "solver: \"iterative\"") + code)), &expected["real"]["convolved"]);
+        let (found, expected) = (
+            json(&(scenario(case, "solver: \"iterative\"") + code)),
+            &expected["real"]["convolved"],
+        );
         matches(&found["signal"], &expected["signal"], &|_| 1e-6, "iterative");
         for k in 0..2 {
-            let [xi, error, truth] = [&found["noise"]["xi"], &found["noise"]["xi_error"], &expected["noise"]["xi"]].map(|all| numbers(all)[k]);
+            let [xi, error, truth] =
+                [&found["noise"]["xi"], &found["noise"]["xi_error"], &expected["noise"]["xi"]]
+                    .map(|all| numbers(all)[k]);
             assert!(error > 0.0 && error < 0.03 * xi, "{error}");
             assert_near(xi, truth, 4.0 * error);
         }
@@ -148,7 +178,14 @@ const SMALL: &str = "let make = |more| gapped(#{ n: 63, dt: 2, channels: 2, tuke
 #[test]
 fn gradients_match_differences_in_every_tier() {
     let three = "noise: [|f| 0.1 / f, 1, |f| 9 * f]";
-    let others = [("exact", "solver: \"dense\"", "[p, q]"), ("exact", "solver: \"iterative\"", "p + q"), ("exact", "gaps: gap_intervals([])", "[p, q]"), ("full", "", "p + q"), ("full", three, "[p, q, p - q]"), ("exact", three, "[p, q, p - q]")];
+    let others = [
+        ("exact", "solver: \"dense\"", "[p, q]"),
+        ("exact", "solver: \"iterative\"", "p + q"),
+        ("exact", "gaps: gap_intervals([])", "[p, q]"),
+        ("full", "", "p + q"),
+        ("full", three, "[p, q, p - q]"),
+        ("exact", three, "[p, q, p - q]"),
+    ];
     for (tier, more, powers) in TIERS.map(|tier| (tier, "", "[p, q]")).into_iter().chain(others) {
         let code = format!(
             "{SMALL} let series = make.call(#{{ {more} }}); let t = series.times; let x = series.simulate();
@@ -157,7 +194,8 @@ fn gradients_match_differences_in_every_tier() {
                 m.observe(\"x\", series.likelihood(\"{tier}\", [a * sin(t), a^2 * cos(t)], {powers}), x);
             }});
             let at = #{{ a: 0.7, p: 0.2, q: -0.1 }}; let slopes = md.gradient(at);
-            at.keys().map(|k| {{ let up = at; up[k] += 1e-4; let down = at; down[k] -= 1e-4; (md.logp(up) - md.logp(down)) / 2e-4 / slopes[k] }})"
+            let ratios = at.keys().map(|k| {{ let up = at; up[k] += 1e-4; let down = at; down[k] -= 1e-4; (md.logp(up) - md.logp(down)) / 2e-4 / slopes[k] }});
+            ratios"
         );
         gives(&code, &[1.0; 3], 1e-5);
     }
@@ -186,21 +224,34 @@ fn the_exact_tier_is_the_normal_law_of_the_observed_samples() {
     // White noise that sums to zero has covariance 1 − 1/n on the diagonal and −1/n off it.
     let code = "let series = gapped(#{ n: 5, dt: 0.5, gaps: gap_mask([1, 0, 1, 1, 0]), noise: 1 });
         let sigma = eye(3) - 0.2;
-        [series.likelihood(\"exact\", 0).logpdf([1, 9, 2, -1, 9]) / mvnormal(0, sigma).logpdf([1, 2, -1]),
-         series.solve([1, NAN, 2, -1, 0])[[0, 2, 3]] / sigma.solve([1, 2, -1])]";
+        [series.likelihood(\"exact\", 0).logpdf([1, 9, 2, 4, 9]) / mvnormal(0, sigma).logpdf([1, 2, 4]),
+         series.solve([1, NAN, 2, 4, 0])[[0, 2, 3]] / sigma.solve([1, 2, 4])]";
     gives(code, &[1.0; 4], 1e-12);
 }
 
 #[test]
 fn spectra_and_gaps_come_in_every_form() {
-    let variances = |noise: &str| format!("gapped(#{{ n: 8, dt: 1, noise: [{noise}] }}).variances(\"whittle\")");
+    let variances = |noise: &str| {
+        format!("gapped(#{{ n: 8, dt: 1, noise: [{noise}] }}).variances(\"whittle\")")
+    };
     gives(&variances("table(#{ f: [0.01, 1], PSD: [100, 1] })"), &[8.0, 4.0, 8.0 / 3.0], 1e-12);
     gives(&variances("|f| if f < 0.2 { 5 } else { 1 }, [1, 2, 3, 4]"), &[6.0, 3.0, 4.0], 1e-12);
     // A sample is observed if no gap began in the last 20 s.
-    gives("gapped(#{ n: 400000, dt: 1, noise: 1, gaps: gap_random(#{ rate: 0.01, duration: 20 }) }).mask.mean()", &[(-0.2_f64).exp()], 0.015);
+    gives(
+        "gapped(#{ n: 400000, dt: 1, noise: 1, gaps: gap_random(#{ rate: 0.01, duration: 20 }) }).mask.mean()",
+        &[(-0.2_f64).exp()],
+        0.015,
+    );
     // With no window nothing leaks, however steep the spectrum.
-    gives("let s = gapped(#{ n: 4096, dt: 1, noise: |f| f^-4 }); (s.variances(\"convolved\") / s.variances(\"whittle\"))[[0, 1000, 2046]]", &[1.0; 3], 1e-6);
-    let wide = text(&(scenario(&data("paper.json")["series"][2], "") + "series.calibrate(\"convolved\", jacobians)"));
+    gives(
+        "let s = gapped(#{ n: 4096, dt: 1, noise: |f| f^-4 }); (s.variances(\"convolved\") / s.variances(\"whittle\"))[[0, 1000, 2046]]",
+        &[1.0; 3],
+        1e-6,
+    );
+    let wide = text(
+        &(scenario(&data("paper.json")["series"][2], "")
+            + "series.calibrate(\"convolved\", jacobians)"),
+    );
     assert!(wide.contains("`noise[0]` is outside the linear regime"), "{wide}");
 }
 
@@ -212,7 +263,10 @@ fn bad_input_is_named() {
     refused(&series("gaps: gap_comb(#{ length: 5, period: 5 })"), &["all gap"]);
     refused(&series("noise: table(#{ f: [0.1, 1], s: [1, 1] })"), &["covers 0.1 to 1"]);
     let two = "[jacobian(zeros(64) + 1, [\"a\"]), jacobian(zeros(64) + 1, [\"b\"])]";
-    refused(&format!("{}.calibrate(\"whittle\", {two})", series("channels: 2")), &["names do not match"]);
+    refused(
+        &format!("{}.calibrate(\"whittle\", {two})", series("channels: 2")),
+        &["names do not match"],
+    );
     refused(&format!("{}.likelihood(\"witle\", 0)", series("")), &["unknown tier"]);
     let long = series("n: 1048576, noise: [1, 2], gaps: gap_comb(#{ length: 10, period: 50 })");
     refused(&format!("{long}.likelihood(\"full\", 0)"), &["TB", "`convolved`"]);

@@ -23,7 +23,7 @@ use crate::script::closure::Closure;
 use crate::script::convert::{Argument, Call, IntoScript, Series, mismatch};
 use crate::script::host::Host;
 use crate::script::library::Library;
-use crate::script::numeric::Operand;
+use crate::script::numeric::{Matrix, Operand, Vector};
 use crate::script::options::Options;
 
 /// A Jacobian, a plain matrix, or a table with a column for each parameter.
@@ -120,7 +120,7 @@ fn sources(lib: &mut Library) {
         LINE,
         |host: Arc<Host>, function: Closure, point: Point| differentiate(&function, &point, &host),
     );
-    for kind in [kind::<crate::script::numeric::Matrix>(), kind::<rhai::Array>(), kind::<Table>()] {
+    for kind in [kind::<Matrix>(), kind::<Vector>(), kind::<rhai::Array>(), kind::<Table>()] {
         lib.raw("jacobian", &[kind], false, |call, x| {
             Ok(Slopes::convert(x[0].take(), call)?.0.into_script())
         });
