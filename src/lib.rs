@@ -5,6 +5,7 @@ pub mod density;
 pub mod distribution;
 pub mod draws;
 pub mod error;
+pub mod fisher;
 pub mod graph;
 pub mod inference;
 pub mod io;
@@ -15,6 +16,7 @@ pub mod plot;
 pub mod project;
 pub mod reference;
 pub mod script;
+pub mod series;
 pub mod store;
 
 pub use error::{Error, Result};

@@ -14,11 +14,13 @@
 //! ```
 
 mod axes;
+pub mod calibration;
 mod characters;
 mod color;
 mod contour;
 mod corner;
 pub mod density;
+mod ellipses;
 mod figure;
 mod geometry;
 mod heatmap;
@@ -45,6 +47,7 @@ mod trace;
 
 pub use color::Color;
 pub use corner::{CornerOptions, corner};
+pub use ellipses::ellipses;
 pub use figure::{Axis, Figure, Panel};
 pub use layer::{Layer, Style};
 pub use sample::Marginal;

@@ -1,6 +1,7 @@
 //! Tests through the script language and the command line, linked as one binary.
 
 mod best_fits;
+mod calibration;
 mod command_line;
 mod common;
 mod counting;
@@ -10,6 +11,7 @@ mod evidence;
 mod expressions;
 mod external;
 mod files;
+mod fisher;
 mod interpolation;
 mod lookalike;
 mod manual;
@@ -22,5 +24,6 @@ mod projects;
 mod prompt;
 mod reference_priors;
 mod samplers;
+mod series;
 mod values;
 mod workflow;

@@ -18,6 +18,7 @@ use super::numeric::Fixed;
 use crate::Result;
 use crate::error::invalid;
 use crate::graph::{Expr, Graph, Value};
+use crate::math::dense::Matrix;
 use crate::math::{Array, Shape, random, statistics::Sample};
 
 /// The set that an event lies in.
@@ -64,6 +65,12 @@ pub trait Joint: Any + Debug + Send + Sync {
 
     /// ln P(every element ≤ `x`), if it is known exactly.
     fn closed_ln_cdf(&self, _p: &[Array], _x: &[f64]) -> Option<f64> {
+        None
+    }
+
+    /// The expected information of one event, if the law has its own way to it. `slopes` has the
+    /// Jacobian of each argument.
+    fn information(&self, _p: &[Array], _slopes: &[Matrix]) -> Option<Result<Matrix>> {
         None
     }
 

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod best_fits;
+mod calibration;
 mod comparison;
 mod counting;
 mod densities;
@@ -10,6 +11,7 @@ mod draws;
 mod external;
 mod figures;
 mod files;
+mod fisher;
 mod functions;
 mod indexing;
 mod language;
@@ -19,6 +21,7 @@ mod models;
 mod numerics;
 mod reference_priors;
 mod sampling;
+mod series;
 mod tables;
 mod vectors;
 
@@ -61,6 +64,9 @@ const TOPICS: &[(&str, Define)] = &[
     ("Reference analysis", lookalike::define),
     ("Density estimation", densities::define),
     ("Best fits", best_fits::define),
+    ("Fisher matrices", fisher::define),
+    ("Calibration", calibration::define),
+    ("Gapped series", series::define),
     ("Figures", figures::define),
 ];
 
@@ -113,6 +119,11 @@ objects! {
     "Loo": crate::inference::Loo,
     "BestFit": crate::inference::optimize::BestFit,
     "Profile": crate::inference::optimize::Profile,
+    "Fisher": crate::fisher::Fisher,
+    "Jacobian": crate::fisher::Jacobian,
+    "Calibration": crate::fisher::Calibration,
+    "Gaps": crate::series::Gaps,
+    "GappedSeries": crate::series::Series,
     "Figure": figures::Canvas,
 }
 
