@@ -121,7 +121,7 @@ def nested(reference: Path) -> None:
     multinest = {peer["problem"]: peer["cpu_s"] for peer in peers(reference, "multinest:*")}
     heading("Problem", "CPU ms", "MultiNest, ms", "Ratio", "Error of ln Z", "Scatter / reported")
     for name, exact in exact_evidence().items():
-        runs = [script("benches/run.rhai", seed, name=name) for seed in range(1, 21)]
+        runs = [script("benches/run.rhai", seed, name=name) for seed in range(1, 101)]
         errors = [run["ln_z"] - exact for run in runs]
         bias, scatter = statistics.mean(errors), statistics.stdev(errors)
         doubt = scatter / math.sqrt(len(runs))
