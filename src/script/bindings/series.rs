@@ -33,7 +33,7 @@ impl Argument for Tier {
 }
 
 enum Spectrum {
-    Function(Callback),
+    Function(Box<Callback>),
     /// Frequencies and densities.
     Table(Table),
     /// One number, or one for each positive frequency.
@@ -43,7 +43,9 @@ enum Spectrum {
 impl Argument for Spectrum {
     fn convert(value: Dynamic, call: &Call) -> Result<Self> {
         match value {
-            _ if value.is_fnptr() => Callback::convert(value, call).map(Self::Function),
+            _ if value.is_fnptr() => {
+                Callback::convert(value, call).map(Box::new).map(Self::Function)
+            }
             _ if value.is::<Table>() => Table::convert(value, call).map(Self::Table),
             _ => Array::convert(value.clone(), call)
                 .map(Self::Values)
