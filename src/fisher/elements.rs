@@ -187,14 +187,6 @@ pub fn moments(term: &Term, truth: Option<&Distribution>, monitor: &Monitor) -> 
                 true_law.name()
             );
         };
-        let off_centre = |k: usize| found.score[k].abs() > 1e-4 * found.spread[(k, k)].sqrt();
-        if truth.is_none() && (0..moving.len()).any(off_centre) {
-            invalid!(
-                "`{}` has no Fisher information, since a parameter moves the edge of its {} law",
-                term.name,
-                law.name()
-            );
-        }
         found.spread -= &found.score * found.score.transpose();
         Ok(found)
     };
@@ -202,6 +194,23 @@ pub fn moments(term: &Term, truth: Option<&Distribution>, monitor: &Monitor) -> 
         (0..distinct).into_par_iter().map_init(|| program.evaluator(), one).collect();
     let each: Vec<Moments> = each.into_iter().collect::<Result<_>>()?;
     let slopes = Vec::from_iter(moving.iter().map(|&k| term.rows(k, 0, distinct)));
+    // Under its own law a score has mean zero. An argument's alone need not, if weights sum to one.
+    let off_centre = |(i, one): (usize, &Moments)| {
+        let moves =
+            |j: &usize| one.score.iter().zip(&slopes).any(|(x, all)| x * all[(i, *j)] != 0.0);
+        (0..term.count()).filter(moves).any(|j| {
+            let slope = Vector::from_fn(slopes.len(), |a, _| slopes[a][(i, j)]);
+            let width = (&one.spread * &slope).dot(&slope).abs().sqrt();
+            slope.dot(&one.score).abs() > 1e-4 * (width + slope.abs().dot(&one.score.abs()))
+        })
+    };
+    if truth.is_none() && each.iter().enumerate().any(off_centre) {
+        invalid!(
+            "`{}` has no Fisher information, since a parameter moves the edge of its {} law",
+            term.name,
+            law.name()
+        );
+    }
     let mut sum =
         Moments { cost: each.iter().map(|one| one.cost).sum(), ..Moments::zero(term.count()) };
     for (a, left) in slopes.iter().enumerate() {
