@@ -16,7 +16,9 @@ use crate::script::numeric::{Mask, Matrix, Operand, Truth, Vector, is_truth, pla
 
 type Test = for<'g> fn(Expr<'g>, Expr<'g>) -> Expr<'g>;
 
-const ORDERS: [(&str, Test, fn(Ordering) -> bool); 4] = [
+type Verdict = fn(Ordering) -> bool;
+
+const ORDERS: [(&str, Test, Verdict); 4] = [
     ("<", |a, b| a.less(b), Ordering::is_lt),
     ("<=", |a, b| a.less_equal(b), Ordering::is_le),
     (">", |a, b| a.greater(b), Ordering::is_gt),
