@@ -26,7 +26,8 @@ pub fn build(host: &Arc<Host>) -> Arc<Engine> {
     module.register_lazy_functions();
     let mut library = Library::new(module, host.clone());
     bindings::define(&mut library);
-    for function in host.settings.functions.clone() { library.overload(&format!("{}(x)", function.name()), move |x: Value| function.call(&x));
+    for function in host.settings.functions.clone() {
+        library.overload(&format!("{}(x)", function.name()), move |x: Value| function.call(&x));
     }
     host.undocumented.get_or_init(|| library.undocumented());
     library.module.build_index();

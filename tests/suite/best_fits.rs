@@ -66,9 +66,9 @@ fn the_mode_has_no_jacobian_and_the_prior_can_be_left_out() {
     );
     check(
         "let p = m.param(\"p\", dirichlet([1, 1, 1])); m.observe(\"n\", multinomial(100, p), [20, 30, 50]);
-        let first = m.param(\"phase\", uniform(0, 2 * PI), #{ periodic: true }); m.loglike(100 * cos(first - 6.28));",
+        let first = m.param(\"phase\", uniform(0, 2 * PI), #{ periodic: true }); m.loglike(100 * cos(first - 6.27));",
         "let best = md.maximize(); [best.point.p[0], best.errors.p[0], best.point.phase, best.errors.phase, best.converged]",
-        &[(0.2, 1e-5), (0.04, 1e-4), (6.28, 1e-4), (0.1, 1e-3), (1.0, 0.0)],
+        &[(0.2, 1e-5), (0.04, 1e-4), (6.27, 1e-4), (0.1, 1e-3), (1.0, 0.0)],
     );
 }
 
