@@ -1,6 +1,6 @@
 """Times the prompt through a pseudo-terminal, from a key to the text that answers it.
 
-    python benches/prompt.py target/release/priori
+python benches/prompt.py target/release/priori
 """
 
 import os
