@@ -23,7 +23,7 @@ const MOST_THINNING: usize = 12;
 /// A posterior that needs this many retreats has a neck that narrows without end, as a funnel does.
 const MOST_RETREATS: usize = 3;
 /// So has one that needs any, and still has a smaller share of effective draws than this.
-const SLUGGISH: f64 = 0.06;
+const SLUGGISH: f64 = 0.045;
 /// With an R-hat above this, a longer run would not bring the chains together.
 const HOPELESS: f64 = 1.3;
 
@@ -117,7 +117,8 @@ pub fn run<C: Chain>(
         }
         let thinning = if options.ess.is_some() { 1 } else { goal / draws };
         let fit = run.collect(thinning)?;
-        let sluggish = || fit.draws.least_ess() < SLUGGISH * (count * goal) as f64;
+        // The first estimate of the ESS is too rough for this.
+        let sluggish = || goal > draws && fit.draws.least_ess() < SLUGGISH * (count * goal) as f64;
         if run.retreats == MOST_RETREATS || run.retreats > 0 && sluggish() {
             run.origin.faults.push(
                 "Trajectories diverged, and shorter steps did not cure the run. The posterior may \

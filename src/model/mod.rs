@@ -127,6 +127,14 @@ impl Model {
         &self.0.variables
     }
 
+    /// Of each single number of the parameters, in the order they were declared.
+    pub fn element_names(&self) -> Vec<String> {
+        let names = |p: &Variable| {
+            Vec::from_iter((0..p.shape.size()).map(|i| p.shape.element_name(&p.name, i)))
+        };
+        self.parameters().flat_map(names).collect()
+    }
+
     pub fn parameters(&self) -> impl Iterator<Item = &Variable> + Clone {
         self.0.variables.iter().filter(|variable| !variable.derived)
     }

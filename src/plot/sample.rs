@@ -139,6 +139,14 @@ impl<'a> Column<'a> {
         let discrete = sample.whole && least < greatest && high - low <= 100.0;
         let floor = if marginal.bounds.0 <= least { marginal.bounds.0 } else { f64::NEG_INFINITY };
         let ceiling = if marginal.bounds.1 >= greatest { marginal.bounds.1 } else { f64::INFINITY };
+        // Draws that stop abruptly, as those of a scan do at its box, show a bound that nobody declared.
+        let cliff = |end: f64, near: f64, far: f64| {
+            let (near, far) = (sample.quantile(near), sample.quantile(far));
+            sample.effective_size >= 400.0 && (near - end).abs() < 0.4 * (far - near).abs()
+        };
+        let floor = if floor.is_infinite() && cliff(least, 0.02, 0.1) { least } else { floor };
+        let ceiling =
+            if ceiling.is_infinite() && cliff(greatest, 0.98, 0.9) { greatest } else { ceiling };
         let scale = Scale::linear(widened((low, high)));
         let (bounds, view) = if discrete {
             ((least - 0.5, greatest + 0.5), (low.floor() - 0.5, high.ceil() + 0.5))
@@ -219,6 +227,20 @@ mod tests {
         let sample = Sample::new(&[3.5, 1.5, 2.5], Some(&[6e300, 1e300, 1e300])).unwrap();
         assert_eq!((sample.quantile(0.2), sample.quantile(0.5)), (2.5, 3.5));
         assert!((sample.effective_size - 64.0 / 38.0).abs() < 1e-12);
+    }
+
+    #[test]
+    fn a_cliff_is_a_bound_and_a_tail_is_not() {
+        let values = Vec::from_iter((1..=2000).map(|i| 5.0 - (f64::from(i) / 2000.0).ln()));
+        let marginal = Marginal {
+            label: "x".into(),
+            values: &values,
+            bounds: (f64::NEG_INFINITY, f64::INFINITY),
+            periodic: false,
+            effective_size: None,
+            truth: None,
+        };
+        assert_eq!(Column::new(&marginal, None).unwrap().bounds, (5.0, f64::INFINITY));
     }
 
     #[test]

@@ -9,7 +9,7 @@ use super::host::Host;
 use super::imports::STANDARD;
 use super::sources::is_in_word;
 use crate::Result;
-use crate::error::{invalid, unknown};
+use crate::error::{invalid, nearest};
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -173,7 +173,9 @@ pub fn lookup(entries: &[Entry], query: &str) -> Result<String> {
         })
         .unzip();
     if calls.is_empty() {
-        return Err(unknown("name", query, entries.iter().map(Entry::name)));
+        let close = nearest(query, entries.iter().map(Entry::name));
+        let advice = close.map_or(String::new(), |name| format!("Did you mean `{name}`? "));
+        invalid!("no help mentions `{query}`\n{advice}`help()` lists the topics.");
     }
     Ok(crate::math::text::align(&[(true, calls), (true, briefs)]).join("\n"))
 }

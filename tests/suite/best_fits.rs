@@ -145,13 +145,14 @@ fn least_squares_gives_the_textbook_line() {
 #[test]
 fn least_squares_with_errors_in_both_gives_yorks_line() {
     // Pearson's points with York's weights.
-    let found = json(
-        "let best = least_squares(|x, p| p.a + p.b * x, [0, 0.9, 1.8, 2.6, 3.3, 4.4, 5.2, 6.1, 6.5, 7.4], [5.9, 5.4, 4.4, 4.6, 3.5, 3.7, 2.8, 2.8, 2.4, 1.5], #{
-            start: #{ a: 5, b: 0 }, xerr: [1000, 1000, 500, 800, 200, 80, 60, 20, 1.8, 1]^-0.5, yerr: [1, 1.8, 4, 8, 20, 20, 70, 70, 100, 500]^-0.5 });
-        [best.point.a, best.point.b, best.chi2]",
+    for start in ["a: 5, b: 0", "a: 1.6, b: 0.25"] {
+        let found = json(&"let best = least_squares(|x, p| p.a + p.b * x, [0, 0.9, 1.8, 2.6, 3.3, 4.4, 5.2, 6.1, 6.5, 7.4], [5.9, 5.4, 4.4, 4.6, 3.5, 3.7, 2.8, 2.8, 2.4, 1.5], #{
+            start: #{ START }, xerr: [1000, 1000, 500, 800, 200, 80, 60, 20, 1.8, 1]^-0.5, yerr: [1, 1.8, 4, 8, 20, 20, 70, 70, 100, 500]^-0.5 });
+        [best.point.a, best.point.b, best.chi2]".replace("START", start),
     );
-    for (i, expected) in [5.47991, -0.480533, 11.86635].into_iter().enumerate() {
-        assert_near(found[i].as_f64().unwrap(), expected, 2e-5);
+        for (i, expected) in [5.47991, -0.480533, 11.86635].into_iter().enumerate() {
+            assert_near(found[i].as_f64().unwrap(), expected, 2e-5);
+        }
     }
 }
 

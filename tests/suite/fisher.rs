@@ -175,3 +175,15 @@ fn bad_input_is_named() {
     );
     refused("model(|m| m.loglike(-m.param(\"t\", flat())^2)).fisher(#{ t: 1 })", &["m.observe"]);
 }
+
+#[test]
+fn a_fisher_matrix_starts_metropolis_by_name() {
+    gives(
+        "let md = model(|m| m.observe(\"y\", normal([m.param(\"z\", flat()), m.param(\"a\", flat())], [1e3, 1e-3]), [0, 0]));
+         let f = md.fisher(#{ a: 0, z: 0 }).keep([\"a\", \"z\"]);
+         let fit = md.sample(#{ method: \"metropolis\", covariance: f, start: f.point, warmup: 0, ess: 2000 });
+         [fit.z.sd() / 1e3, fit.a.sd() / 1e-3]",
+        &[1.0, 1.0],
+        4.0 / 4000.0_f64.sqrt(),
+    );
+}

@@ -163,8 +163,8 @@ impl Summit {
             self.axes.column_mut(j).scale_mut(length);
             return Ok(());
         }
-        if let Some(((back, _), (forth, _))) = back.zip(forth) {
-            // The top of a parabola lies midway between two points at one height.
+        if let Some(((back, _), (forth, _))) = back.zip(forth).filter(|_| unit > 0.5) {
+            // So far down only this finds the top: midway between two points at one height.
             self.fall(surface, j, (forth - back) / 2.0, &mut best)?;
         }
         self.open[j] = back.is_none() || forth.is_none();

@@ -71,7 +71,12 @@ impl Points {
                     values.shape().element_name(name, i),
                     if is_error { "positive and finite" } else { "finite" },
                 );
-                invalid!("{name} must be {kind}, but {place} is {}", text::plain(values[i]));
+                let advice = "\nLeave out missing rows with `t.filter(!is_nan(t.y))`.";
+                let advice = if values[i].is_nan() { advice } else { "" };
+                invalid!(
+                    "{name} must be {kind}, but {place} is {}{advice}",
+                    text::plain(values[i])
+                );
             }
         }
         Ok(())
@@ -208,6 +213,18 @@ pub fn least_squares(
     let size = points.y.iter().fold(f64::MIN_POSITIVE, |size, y| y.abs().max(size));
     let mut scatter = crate::math::statistics::Sample::unweighted(&points.y).sd().max(1e-12 * size);
     let (mut best, mut model) = fit(start, scatter)?;
+    // With errors in x even a line has two minima. A fit without them starts in the deeper, as a rule.
+    if points.x_errors.is_some() {
+        let y_errors = points.y_errors.clone().filter(|errors| errors.iter().all(|&e| e > 0.0));
+        let plain = Points { x_errors: None, y_errors, ..points.clone() };
+        let other = least_squares(curve.clone(), plain, start, monitor);
+        monitor.check()?;
+        if let Ok((other, _)) = other.and_then(|plain| fit(&plain.point, scatter))
+            && other.value > best.value + 1e-6
+        {
+            best = other;
+        }
+    }
     // Fitted again in units of the scatter, since the search judges its precision by those.
     for _ in (0..2).filter(|_| !weighted) {
         scatter = (scatter * (-2.0 * best.value / dof as f64).sqrt()).max(1e-13 * size);

@@ -95,11 +95,7 @@ fn highest(surface: &mut Surface, options: &MaximizeOptions, monitor: &Monitor) 
 pub fn maximize(model: &Model, options: &MaximizeOptions, monitor: &Monitor) -> Result<BestFit> {
     let mut surface = Surface::new(model, options.prior)?;
     let summit = highest(&mut surface, options, monitor)?;
-    let names = Vec::from_iter(
-        model
-            .parameters()
-            .flat_map(|p| (0..p.shape.size()).map(|i| p.shape.element_name(&p.name, i))),
-    );
+    let names = model.element_names();
     let centre = surface.parameters(&summit.position)?;
     let Spread { mut covariance, doubts, rough } = errors::spread(&mut surface, &summit, monitor)?;
     let mut notes = Vec::new();

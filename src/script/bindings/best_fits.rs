@@ -121,7 +121,7 @@ pub fn define(lib: &mut Library) {
     };
     lib.add(
         "least_squares(f, x, y, options)",
-        "Fits `f(x, p)`, which takes all of x at once. The option `start` names the parameters, and `yerr` and `xerr` are errors. The result is a best fit.",
+        "Fits `f(x, p)`, which takes all of x at once. The option `start` names the parameters, and `yerr` and `xerr` are errors in y and in x. The result is a best fit.",
         &line(""),
         |host: Arc<Host>, curve: Closure, x: Series, y: Series, options: Options| {
             options.allow(&["start", "yerr", "xerr"])?;

@@ -56,7 +56,7 @@ pub fn define(lib: &mut Library) {
     let on = |rest: &str| format!("{PAIR} calibrate(pair[0], pair[1], #{{ a: 1 }}){rest}");
     lib.add(
         "calibrate(analysis, truth, point)",
-        "Υ and Ξ of each parameter of the model `analysis`, when the data come from the model `truth` at `point`.",
+        "Υ and Ξ of each parameter of the model `analysis`, when the data come from the model `truth` at `point`. Υ (upsilon) is the rms error over the quoted width, and Ξ (xi) is the quoted width over that of the exact analysis.",
         &on(""),
         |host: Arc<Host>, analysis: Model, truth: Model, point: Point| Ok(announced(fisher::calibrate(&analysis, &truth, &point, host.monitor())?, &host)),
     );
@@ -117,12 +117,12 @@ pub fn define(lib: &mut Library) {
         &injected(""),
         |host: Arc<Host>, analysis: Model, truth: Model, count: usize, mut options: Options| {
             let fixed: Point = options.take("point")?.unwrap_or_default();
-            injections::run([&analysis, &truth], count, &fixed, &sampling::read(&host, &options)?, host.monitor())
+            injections::run([&analysis, &truth], count, &fixed, &sampling::read(&host, &analysis, &options)?, host.monitor())
         },
     );
     lib.add(
         "t.measured()",
-        "From injections, a table `name upsilon error spread offset p_value`. The p-value tests that the PP curve is the diagonal.",
+        "From injections, a table `name upsilon error spread offset p_value`. `spread` and `offset` are the scatter and the bias in quoted widths. Every row counts, converged or not, unless you `filter` it out. The p-value tests that the PP curve is the diagonal.",
         &injected(".measured()"),
         |table: Table| injections::measured(&table),
     );

@@ -152,7 +152,7 @@ fn single(lib: &mut Library) {
 fn limits(lib: &mut Library) {
     lib.add(
         "search.limit(options)",
-        "The upper limit on the signal. Options: `level` (0.95), and `method`, which is \"reference\", \"flat\" or \"cls\".",
+        "The upper limit on the signal. Options: `level` (0.95), and `method`, which is \"reference\", \"flat\" or \"cls\". CLs is asymptotic, and so too low for a few counts.",
         &on("limit(#{ method: \"cls\" })"),
         |host: Arc<Host>, search: Search, options: Options| {
             let (method, level) = method_and_level(&options, &[])?;

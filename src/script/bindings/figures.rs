@@ -101,7 +101,8 @@ fn histogram(values: &Series, options: &Options) -> Result<Layer> {
 fn check_grid(x: &Series, y: &Series, z: &Array) -> Result<()> {
     if z.shape() != Shape::Matrix(y.len(), x.len()) {
         invalid!(
-            "`z` needs a row for each of the {} values of y and a column for each of the {} of x, but is {}",
+            "`z` needs a row for each of the {} values of y and a column for each of the {} of x, but is {}\n\
+             For scattered points, evaluate `interpolate(x, y, z)` on a grid first.",
             y.len(),
             x.len(),
             z.shape()
@@ -177,7 +178,7 @@ fn layers(lib: &mut Library) {
     );
     lib.add(
         "fig.contours(x, y, z, options)",
-        "Adds labelled contours, at the option `levels` if it is given.",
+        "Adds labelled contours, such as an exclusion limit, at the option `levels` if it is given.",
         &format!("plot().contours({GRID})"),
         |fig: Canvas, x: Series, y: Series, z: Array, options: Options| {
             check_grid(&x, &y, &z)?;
@@ -215,7 +216,7 @@ fn layout(lib: &mut Library) {
     for (name, axis) in [("x", (|panel| &mut panel.x) as Pick), ("y", |panel| &mut panel.y)] {
         lib.add(
             &format!("fig.{name}label(text)"),
-            "Labels the axis.",
+            "Labels the axis in plain Unicode, such as \"Δm₂₁² / eV²\". LaTeX is not read.",
             &format!("{LINE}.{name}label(\"θ\")"),
             move |fig: Canvas, text: String| fig.change(|panel| axis(panel).label = Some(text)),
         );

@@ -23,7 +23,7 @@ pub fn define(lib: &mut Library) {
     const SAVE: &str = "table(#{ x: [1, 2] }).save(\"t.csv\");";
     lib.add(
         "read_table(path, options)",
-        "Reads a text table. Options: `delimiter`, `decimal`, `header`, `skip` (lines) and `text` (columns to keep as text).",
+        "Reads a CSV or other text table. Decimal commas are understood, a row of units is dropped, and blank cells are NaN. Options: `delimiter`, `decimal`, `header`, `skip` (lines) and `text` (columns to keep as text).",
         &format!("{SAVE} read_table(\"t.csv\")"),
         |path: PathBuf, options: Options| {
             options.allow(&["delimiter", "decimal", "header", "skip", "text"])?;

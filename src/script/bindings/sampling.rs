@@ -7,8 +7,10 @@ use indexmap::IndexMap;
 use super::draws::property;
 use super::models::EXAMPLE;
 use crate::Result;
+use crate::fisher::Fisher;
 use crate::graph::Value;
 use crate::inference::{self, Fit, Loo, Method, MetricKind, SampleOptions, Update, prior};
+use crate::math::linalg::from_nalgebra;
 use crate::model::{Model, Point};
 use crate::script::closure::Closure;
 use crate::script::convert::IntoScript;
@@ -32,7 +34,7 @@ pub fn define(lib: &mut Library) {
         "Draws from the posterior. The options are `method`, `chains`, `draws`, `warmup`, `ess`, `seed` and `start`; `target_accept`, `max_depth` and `metric` for NUTS; `walkers` for the ensemble; `covariance` for Metropolis; and `live` for nested sampling.",
         &on_model("sample()"),
         |host: Arc<Host>, model: Model, given: Options| {
-            let mut options = read(&host, &given)?;
+            let mut options = read(&host, &model, &given)?;
             let own = super::lookalike::own_draws(&host, &model, &given, &mut options)?;
             own.map_or_else(|| sample(&host, &model, &options), Ok)
         },
@@ -65,7 +67,8 @@ pub fn define(lib: &mut Library) {
         &on_model("predict().y.mean()"),
         |host: Arc<Host>, model: Model, options: Options| {
             options.allow(&["chains", "draws", "seed"])?;
-            let options = SampleOptions { method: Some(Method::Prior), ..read(&host, &options)? };
+            let options =
+                SampleOptions { method: Some(Method::Prior), ..read(&host, &model, &options)? };
             sample(&host, &model, &options)?.predict(options.seed ^ 1 << 62, host.monitor())
         },
     );
@@ -149,7 +152,7 @@ fn leave_one_out(lib: &mut Library) {
     );
 }
 
-pub fn read(host: &Host, options: &Options) -> Result<SampleOptions> {
+pub fn read(host: &Host, model: &Model, options: &Options) -> Result<SampleOptions> {
     options.allow(&[
         "method",
         "chains",
@@ -183,7 +186,13 @@ pub fn read(host: &Host, options: &Options) -> Result<SampleOptions> {
             )?
             .flatten(),
         walkers: options.get("walkers")?,
-        covariance: options.get("covariance")?,
+        covariance: match options.get::<Fisher>("covariance") {
+            // By name, since a matrix from a map has its parameters in alphabetical order.
+            Ok(Some(fisher)) => {
+                Some(from_nalgebra(&fisher.keep(&model.element_names())?.inverse().covariance()))
+            }
+            _ => options.get("covariance")?,
+        },
         live: options.get("live")?,
     })
 }

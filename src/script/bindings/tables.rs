@@ -94,7 +94,7 @@ pub fn define(lib: &mut Library) {
     );
     lib.document(
         "t.filter(mask)",
-        "The rows where the mask is true. `t[2..5]` and `t[indices]` pick rows too.",
+        "The rows where the mask is true. `t[2..5]` and `t[indices]` pick rows too. `t.filter(!is_nan(t.y))` drops missing values.",
         &format!("{T} t.filter(t.x > 1)"),
     );
     lib.raw("filter", &[kind::<Table>(), kind::<Dynamic>()], false, |call, x| {

@@ -81,7 +81,7 @@ fn kind(rhai_name: &str) -> String {
 
 fn suggestion(name: &str, known: &[String]) -> String {
     /// Names from NumPy, SciPy and R.
-    const FOREIGN: [(&str, &str); 11] = [
+    const FOREIGN: [(&str, &str); 13] = [
         ("ppf", "quantile"),
         ("rvs", "sample"),
         ("std", "sd"),
@@ -92,6 +92,8 @@ fn suggestion(name: &str, known: &[String]) -> String {
         ("percentile", "quantile"),
         ("savefig", "save"),
         ("length", "len"),
+        ("dropna", "filter"),
+        ("cls", "limit"),
         ("curve_fit", "least_squares"),
     ];
     let foreign =
@@ -116,7 +118,7 @@ fn variable(name: &str, host: &Host) -> String {
     let mut known = variables(host);
     let advice = match name {
         _ if known.iter().any(|other| other == name) => {
-            "A `fn` sees only its arguments and `const`s, and a `let` lasts only to the end of its block.".into()
+            "A `fn` sees only its arguments and `const`s, and a `let` lasts only to the end of its block. An entry that failed defines nothing.".into()
         }
         _ if name.contains("::") => "A module shares a constant by `export const NAME = ..;`.".into(),
         "True" | "False" => format!("Write `{}`.", name.to_lowercase()),
@@ -215,6 +217,9 @@ fn syntax(error: &ParseErrorType, before: &str, after: &str) -> String {
         _ if after.starts_with(':') && open_index => "A slice is written `v[1..4]` or `v[1..]`.",
         _ if after.starts_with(':') && before.contains('{') && !before.contains("#{") => {
             "A map starts with `#{`, as in `#{ draws: 1000 }`."
+        }
+        _ if after.starts_with('(') && before.ends_with([')', ']']) => {
+            "Call a closure as `f.call(..)`."
         }
         _ if starts("def ") => "A function is written `fn name(x) { .. }`.",
         _ if after.starts_with('#') => "A comment starts with `//`, and a map with `#{`.",
