@@ -148,12 +148,14 @@ impl Column {
 
     /// The draws of one element. A periodic one that lies across its seam is moved into one piece.
     pub fn unwrapped(&self, element: usize) -> Array {
+        self.across_seam(element).unwrap_or_else(|| self.elements[element].clone())
+    }
+
+    /// The same, but only if they had to be moved.
+    pub fn across_seam(&self, element: usize) -> Option<Array> {
         let values = &self.elements[element];
-        let Some((low, high)) =
-            self.bounds(element).filter(|(low, high)| self.periodic && (high - low).is_finite())
-        else {
-            return values.clone();
-        };
+        let (low, high) =
+            self.bounds(element).filter(|(low, high)| self.periodic && (high - low).is_finite())?;
         let (period, weights) = (high - low, self.design.weights());
         let sample = Sample { values, weights };
         let angle = |x: f64| std::f64::consts::TAU * (x - low) / period;
@@ -162,11 +164,7 @@ impl Column {
         let centre = low + (direction / std::f64::consts::TAU).rem_euclid(1.0) * period;
         let moved: Array =
             values.iter().map(|x| x - period * ((x - centre) / period).round()).collect();
-        if (Sample { values: &moved, weights }).sd() < 0.9 * sample.sd() {
-            moved
-        } else {
-            values.clone()
-        }
+        (Sample { values: &moved, weights }.sd() < 0.9 * sample.sd()).then_some(moved)
     }
 
     /// With every element unwrapped.

@@ -40,6 +40,11 @@ impl Variable {
             derived: false,
         }
     }
+
+    /// The bounds of one element, or the whole line if they are unknown.
+    pub fn support(&self, element: usize) -> (f64, f64) {
+        self.bounds.get(element).copied().unwrap_or((f64::NEG_INFINITY, f64::INFINITY))
+    }
 }
 
 /// How the draws of one run relate to each other.

@@ -62,9 +62,7 @@ fn row(
     let found = diagnoser.diagnose(sample.values);
     let (quantiles, mcse) = (found.quantiles, found.mcse);
     // A step across a seam is a short one, so mixing is judged in one piece.
-    let whole = column.unwrapped(0);
-    let moved = whole.iter().zip(sample.values).any(|(a, b)| a.to_bits() != b.to_bits());
-    let found = if moved { diagnoser.diagnose(&whole) } else { found };
+    let found = column.across_seam(0).map_or(found, |whole| diagnoser.diagnose(&whole));
     let (ess_bulk, ess_tail, rhat) = (found.ess_bulk, found.ess_tail, found.rhat);
     Row { name, derived, mean, sd, quantiles, mcse, ess_bulk, ess_tail, rhat }
 }

@@ -134,7 +134,7 @@ impl Draws {
         }
         lines.extend(self.origin().notes.iter().cloned());
         for (variable, i, column) in self.elements().filter(|(variable, ..)| variable.periodic) {
-            if column.unwrapped(0)[..] != column.elements()[0][..] {
+            if column.across_seam(0).is_some() {
                 let name = variable.shape.element_name(&variable.name, i);
                 lines.push(format!(
                     "`{name}` lies across its seam, which splits its draws. For their mean and \

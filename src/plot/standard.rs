@@ -160,12 +160,11 @@ fn choose(
         let whole = truths.get(&variable.name).map(|truth| truth[*i]);
         let truth = whole.or(truths.get(element).map(|truth| truth[0]));
         let label = variable.label.as_ref().unwrap_or(&variable.name);
-        let whole_line = (f64::NEG_INFINITY, f64::INFINITY);
-        let bounds = variable.bounds.get(*i).copied().unwrap_or(whole_line);
+        let bounds = variable.support(*i);
         let (values, period) = (column.unwrapped(0), bounds.1 - bounds.0);
         // The truth moves with the draws.
         let turns = |x: f64| ((x - Sample::unweighted(&values).mean()) / period).round();
-        let moved = values[..] != column.elements()[0][..];
+        let moved = column.across_seam(0).is_some();
         Chosen {
             label: variable.shape.element_name(label, *i),
             truth: truth.map(|x| if moved { x - period * turns(x) } else { x }),

@@ -117,11 +117,8 @@ impl Surface {
 
     /// The support of each number of the parameters.
     pub fn bounds(&self) -> Vec<(f64, f64)> {
-        let whole_line = (f64::NEG_INFINITY, f64::INFINITY);
-        let each = self.model().parameters().flat_map(|parameter| {
-            (0..parameter.shape.size())
-                .map(move |i| parameter.bounds.get(i).copied().unwrap_or(whole_line))
-        });
+        let each =
+            self.model().parameters().flat_map(|p| (0..p.shape.size()).map(|i| p.support(i)));
         each.collect()
     }
 
