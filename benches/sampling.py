@@ -11,22 +11,25 @@ import argparse
 import json
 import math
 import resource
-import shutil
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from untuned import data as simulated
+from untuned.peers import PEERS as UNTUNED_PEERS
 
 ROOT = Path(__file__).resolve().parent.parent
 PRIORI = ROOT / "target/release/priori"
 UNTUNED = ROOT / "benches/untuned"
-NUTS_PEERS = ("cmdstan", "stanli", "nutpie", "numpyro")
+RACED = ("eight_schools", "earnings", "gauss_mix", "garch11", "gp_poisson", "hmm", "diamonds")
+# The estimate of the ESS of N draws is capped at N log10 N.
+GREATEST_ESS = 4000 * math.log10(4000)
 Json = dict[str, Any]
 failures: list[str] = []
 
@@ -117,17 +120,17 @@ def posteriors(reference: Path) -> None:
         row(folder.name, max(z), 100 * max(sd), min(ess), 1e3 * statistics.median(cpu))
 
 
-def race(folder: Path, rivals: list[Json], sources: Path | None = None) -> None:
-    """priori against the best of the peers on each model."""
+def race(folder: Path, fields: Iterable[list[Json]], sources: Path | None = None) -> None:
+    """priori against the best of the peers on each model. A field is one model's peers."""
     heading("Posterior", "priori, ESS/s", "Best peer", "Its ESS/s", "Ratio")
     ratios = []
-    for name in dict.fromkeys(peer["problem"] for peer in rivals):
+    for field in fields:
+        best = max(field, key=lambda peer: peer["ess_per_s"])
+        name = best["problem"]
         runs = [posterior(folder, name, s, sources and sources / name) for s in range(2, 7)]
         ours = statistics.median(run["ess"] / run["cpu"] for run in runs)
-        own = [peer for peer in rivals if peer["problem"] == name]
-        best = max(own, key=lambda peer: peer["ess_per_s"])
         limit = greatest_z(len(runs[0]["summary"]["name"]))
-        for peer in own:
+        for peer in field:
             check(peer["max_mean_z"] < limit, f"the means of {peer['peer']} on {name}")
         ratios.append(ours / best["ess_per_s"])
         row(name, ours, best["peer"], best["ess_per_s"], ratios[-1])
@@ -136,7 +139,7 @@ def race(folder: Path, rivals: list[Json], sources: Path | None = None) -> None:
 
 
 def nuts(reference: Path) -> None:
-    race(reference, [row for peer in NUTS_PEERS for row in peers(reference, f"{peer}:*")])
+    race(reference, (peers(reference, f"*:{name}") for name in RACED))
 
 
 def prepare(work: Path, name: str) -> None:
@@ -154,16 +157,31 @@ def prepare(work: Path, name: str) -> None:
     (folder / "reference.json").write_text(json.dumps({"parameters": answers}))
 
 
+def rivals(reference: Path, work: Path, name: str) -> list[Json]:
+    """Every peer on one model, but for those that run so long that they could not be the best."""
+    prepare(work, name)
+    field: list[Json] = []
+    seeds = 1 if name == "logistic" else 3
+    for peer in UNTUNED_PEERS:
+        # A dense metric for 1,000 groups cannot be learnt from 1,000 draws.
+        if name == "groups" and peer.endswith("dense"):
+            continue
+        limit = min((GREATEST_ESS / other["ess_per_s"] for other in field), default=3600)
+        command = [sys.executable, UNTUNED / "peers.py", reference, work, peer, name, seeds, limit]
+        child = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=False)
+        if child.returncode == -signal.SIGPROF:
+            print(f"{name}, {peer}: stopped after {limit:.0f} s", file=sys.stderr)
+            continue
+        child.check_returncode()
+        field.append(json.loads(child.stdout))
+        print(f"{name}, {peer}: {field[-1]['ess_per_s']:.0f} ESS/s", file=sys.stderr)
+    return field
+
+
 def untuned(reference: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        work, rivals = Path(folder), []
-        shutil.copytree(UNTUNED, work / "stan")
-        for name in simulated.MODELS:
-            prepare(work, name)
-            for peer in NUTS_PEERS:
-                command = [sys.executable, UNTUNED / "peers.py", reference, work, peer, name, "1"]
-                rivals += json.loads(subprocess.check_output(list(map(str, command))))
-        race(work, rivals, UNTUNED)
+        work = Path(folder)
+        race(work, (rivals(reference, work, name) for name in simulated.MODELS), UNTUNED)
 
 
 def exact_evidence() -> dict[str, float]:

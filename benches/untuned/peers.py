@@ -1,24 +1,32 @@
 """Runs one peer on one model of this folder, and prints JSON.
 
-    python peers.py REFERENCE WORK PEER MODEL SEEDS
+    python peers.py REFERENCE WORK PEER MODEL SEEDS SECONDS
 
-WORK holds stan/ and posteriors/ laid out as in REFERENCE, whose peers.py runs the Stan programs
-and scores every run. The models for PyMC and NumPyro are here, written once for both.
+WORK holds posteriors/ laid out as in REFERENCE, whose peers.py scores every run. SIGPROF ends the
+process if a run takes over SECONDS of CPU time, compiling apart. The models for PyMC and NumPyro
+are here, written once for both.
 """
 
 import contextlib
+import functools
 import importlib.util
 import json
 import math
 import os
+import shutil
+import signal
+import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-Rows = list[dict[str, Any]]
+HERE = Path(__file__).resolve().parent
+
+# A compiled sampler. It samples with a seed, and returns a function that gathers the draws, the
+# count of gradients and that of divergences, so that gathering is left out of the time.
+Sampler = Callable[[int], Callable[[], tuple[Any, Any, Any]]]
 
 
 def logistic(m: Any, d: Any) -> None:
@@ -72,7 +80,7 @@ def chirp(m: Any, d: Any) -> None:
 MODELS = {model.__name__: model for model in (logistic, groups, kalman, spectrum, chirp)}
 
 
-def run_nutpie(peers: Any, name: str, seeds: range) -> Rows:
+def nutpie(peers: Any, name: str, low_rank: bool) -> Sampler:
     import nutpie
     import pymc as pm
     import pytensor
@@ -97,20 +105,20 @@ def run_nutpie(peers: Any, name: str, seeds: range) -> Rows:
         MODELS[name](builder, SimpleNamespace(**peers.arrays(name)))
     compiled = nutpie.compile_pymc_model(model, backend="numba")
 
-    def one(seed: int, low_rank: bool) -> Any:
+    def sample(seed: int) -> Any:
         settings = {"seed": seed, "low_rank_modified_mass_matrix": low_rank, "progress_bar": False}
-        start = peers.cpu()
         trace = nutpie.sample(compiled, chains=4, cores=1, tune=1000, draws=1000, **settings)
-        seconds, stats = peers.cpu() - start, trace.sample_stats
-        steps = stats["n_steps"].sum() + trace.warmup_sample_stats["n_steps"].sum()
-        draws = peers.flatten({key: trace.posterior[key].values for key in trace.posterior})
-        return peers.score(name, draws, seconds, steps, stats["diverging"].sum())
+        stats = trace.sample_stats
+        return lambda: (
+            peers.flatten({key: trace.posterior[key].values for key in trace.posterior}),
+            stats["n_steps"].sum() + trace.warmup_sample_stats["n_steps"].sum(),
+            stats["diverging"].sum(),
+        )
 
-    kinds = {"nutpie": False, "nutpie-lowrank": True}
-    return [peers.row(peer, name, [one(s, kind) for s in seeds]) for peer, kind in kinds.items()]
+    return sample
 
 
-def run_numpyro(peers: Any, name: str, seeds: range) -> Rows:
+def numpyro(peers: Any, name: str, dense: bool) -> Sampler:
     import jax
     import numpyro
     from numpyro import distributions as laws
@@ -132,7 +140,6 @@ def run_numpyro(peers: Any, name: str, seeds: range) -> Rows:
         np=jax.numpy,
     )
     data = SimpleNamespace(**peers.arrays(name))
-    dense = name != "groups"
 
     # A whole chain is compiled ahead, so that compiling is left out of the time.
     def chain(key: Any) -> Any:
@@ -149,27 +156,110 @@ def run_numpyro(peers: Any, name: str, seeds: range) -> Rows:
 
     compiled = jax.jit(chain).lower(jax.random.PRNGKey(0)).compile()
 
-    def one(seed: int) -> Any:
-        keys, start = list(jax.random.split(jax.random.PRNGKey(seed), 4)), peers.cpu()
+    def sample(seed: int) -> Any:
+        keys = jax.random.split(jax.random.PRNGKey(seed), 4)
         chains = [jax.block_until_ready(compiled(key)) for key in keys]
-        seconds = peers.cpu() - start
-        kept, steps, diverging = jax.tree.map(lambda *x: peers.np.stack(x), *chains)
-        return peers.score(name, peers.flatten(kept), seconds, steps.sum(), diverging.sum())
 
-    return [peers.row("numpyro-dense" if dense else "numpyro", name, list(map(one, seeds)))]
+        def gather() -> Any:
+            kept, steps, diverging = jax.tree.map(lambda *x: peers.np.stack(x), *chains)
+            return peers.flatten(kept), steps.sum(), diverging.sum()
+
+        return gather
+
+    return sample
 
 
-def main(reference: str, work: str, peer: str, name: str, count: str) -> None:
+def stanli(peers: Any, name: str, dense: bool) -> Sampler:
+    import stanli
+
+    folder = peers.HERE / "posteriors" / name
+    model = stanli.Model(
+        stan_file=str(HERE / f"{name}.stan"), data=str(folder / "data.json"), fast_math=True
+    )
+    names = [p["name"] for p in peers.load(folder, "reference.json")["parameters"]]
+    settings = {"metric": "dense_e" if dense else "diag_e", "parallel_chains": 1, "refresh": 0}
+
+    def sample(seed: int) -> Any:
+        fit = model.sample(chains=4, seed=seed, warmup=1000, samples=1000, **settings)
+        return lambda: (
+            {name: fit.draws(name) for name in names},
+            fit["n_leapfrog__"].sum(),
+            fit["divergent__"].sum(),
+        )
+
+    return sample
+
+
+def cmdstan(peers: Any, name: str, dense: bool) -> Sampler:
+    program, data = peers.HERE / name, peers.HERE / "posteriors" / name / "data.json"
+    if not program.exists():
+        shutil.copy(HERE / f"{name}.stan", peers.HERE)
+        fast = ["STAN_NO_RANGE_CHECKS=true", "STANCFLAGS=--O1", "STAN_FLAGS=_native_nochecks"]
+        make = ["make", "-s", "-C", os.environ["CMDSTAN"], "PRECOMPILED_HEADERS=true", *fast]
+        flags = {"CXXFLAGS": "-march=native", "CPPFLAGS": "-DNDEBUG"}
+        subprocess.run([*make, program], env=os.environ | flags, stdout=sys.stderr, check=True)
+    files = [peers.HERE / f"chain_{chain}.csv" for chain in range(1, 5)]
+
+    def gather() -> Any:
+        import pandas
+
+        chains = [pandas.read_csv(file, comment="#") for file in files]
+        columns = {
+            "{}[{}]".format(*key.split(".")) if "." in key else key: peers.np.stack(
+                [chain[key] for chain in chains]
+            )
+            for key in chains[0]
+        }
+        return columns, columns["n_leapfrog__"].sum(), columns["divergent__"].sum()
+
+    def sample(seed: int) -> Any:
+        method = f"sample num_chains=4 algorithm=hmc metric={'dense_e' if dense else 'diag_e'}"
+        output = ["output", f"file={peers.HERE / 'chain.csv'}", "refresh=0"]
+        command = [program, *method.split(), "data", f"file={data}", "random", f"seed={seed}"]
+        # A timer outlives exec but not fork, so the child is handed what is left of ours.
+        left, _ = signal.getitimer(signal.ITIMER_PROF)
+        timed = functools.partial(signal.setitimer, signal.ITIMER_PROF, left)
+        child = subprocess.run(command + output, preexec_fn=timed, capture_output=True, check=False)
+        if child.returncode == -signal.SIGPROF:
+            signal.raise_signal(signal.SIGPROF)
+        child.check_returncode()
+        return gather
+
+    return sample
+
+
+# The likeliest winners come first, since the best so far sets the time that the rest may take.
+PEERS = {
+    "numpyro-dense": (numpyro, True),
+    "nutpie-lowrank": (nutpie, True),
+    "nutpie": (nutpie, False),
+    "numpyro": (numpyro, False),
+    "stanli-dense": (stanli, True),
+    "stanli": (stanli, False),
+    "cmdstan-dense": (cmdstan, True),
+    "cmdstan": (cmdstan, False),
+}
+
+
+def main(reference: str, work: str, peer: str, name: str, seeds: str, seconds: str) -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     spec = importlib.util.spec_from_file_location("reference", Path(reference) / "peers.py")
     assert spec and spec.loader
     peers: Any = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(peers)
-    peers.HERE, seeds = Path(work), range(1, int(count) + 1)
-    with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(sys.stderr):
-        own = {"nutpie": run_nutpie, "numpyro": run_numpyro}.get(peer)
-        rows = own(peers, name, seeds) if own else peers.PEERS[peer][0](name, seeds, Path(scratch))
-    print(json.dumps(rows))
+    peers.HERE, runs = Path(work), []
+    with contextlib.redirect_stdout(sys.stderr):
+        compile_for, full_metric = PEERS[peer]
+        sample = compile_for(peers, name, full_metric)
+        for seed in range(1, int(seeds) + 1):
+            signal.setitimer(signal.ITIMER_PROF, float(seconds))
+            start = peers.cpu()
+            gather = sample(seed)
+            spent = peers.cpu() - start
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            draws, gradients, divergences = gather()
+            runs.append(peers.score(name, draws, spent, gradients, divergences))
+    print(json.dumps(peers.row(peer, name, runs)))
 
 
 if __name__ == "__main__":
