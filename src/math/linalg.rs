@@ -6,6 +6,7 @@ use faer::{Accum, MatMut, MatRef, Par, Side};
 use nalgebra::DMatrix;
 
 use super::dense;
+use super::elementwise::{Binary, Reduction};
 use super::simd::Isa;
 use super::{Array, Shape, View};
 use crate::error::invalid;
@@ -58,28 +59,55 @@ pub fn right_hand_sides(side: usize, b: Shape) -> Result<usize> {
 
 pub fn to_nalgebra(a: View) -> DMatrix<f64> {
     let (rows, item) = a.shape.items().unwrap_or((1, Shape::Scalar));
-    DMatrix::from_row_slice(rows, item.size(), a.data)
+    DMatrix::from_vec(rows, item.size(), transposed(a.data, rows, item.size()))
 }
 
 pub fn from_nalgebra(matrix: &DMatrix<f64>) -> Array {
-    Array::new(Shape::Matrix(matrix.nrows(), matrix.ncols()), matrix.transpose().data.into())
+    let (rows, columns) = matrix.shape();
+    Array::new(Shape::Matrix(rows, columns), transposed(matrix.as_slice(), columns, rows))
 }
 
-fn finite(a: View, what: &str) -> Result<DMatrix<f64>> {
-    side(a.shape, what)?;
-    match a.data.iter().find(|x| !x.is_finite()) {
-        Some(x) => Err(Error::Domain(format!("{what} needs finite numbers, but one is {x}"))),
-        None => Ok(to_nalgebra(a)),
+/// The same matrix stored by columns.
+pub fn transposed(values: &[f64], rows: usize, columns: usize) -> Vec<f64> {
+    /// Rows that are read side by side, so that each line of the cache is written whole.
+    const BAND: usize = 16;
+    let mut turned = vec![0.0; values.len()];
+    for first in (0..rows - rows % BAND).step_by(BAND) {
+        let band: [&[f64]; BAND] =
+            std::array::from_fn(|i| &values[(first + i) * columns..][..columns]);
+        for j in 0..columns {
+            turned[j * rows + first..][..BAND].copy_from_slice(&band.map(|row| row[j]));
+        }
     }
+    for i in rows - rows % BAND..rows {
+        (0..columns).for_each(|j| turned[j * rows + i] = values[i * columns + j]);
+    }
+    turned
+}
+
+/// The side of `a`, which must be square and finite.
+fn finite_side(a: View, what: &str) -> Result<usize> {
+    let side = side(a.shape, what)?;
+    if largest(a.data) < f64::INFINITY {
+        return Ok(side);
+    }
+    let x = a.data.iter().find(|x| !x.is_finite()).unwrap_or(&f64::NAN);
+    Err(Error::Domain(format!("{what} needs finite numbers, but one is {x}")))
+}
+
+/// The greatest size of an element, or NaN.
+fn largest(values: &[f64]) -> f64 {
+    let [least, most] = [Reduction::Min, Reduction::Max].map(|end| Isa::best().reduce(end, values));
+    Binary::Max.apply(-least, most)
 }
 
 pub fn symmetric(a: View, what: &str) -> Result<DMatrix<f64>> {
-    let matrix = finite(a, what)?;
-    for i in 0..matrix.nrows() {
-        for j in 0..i {
-            let (lower, upper) = (matrix[(i, j)], matrix[(j, i)]);
-            let scale = matrix[(i, i)].abs().sqrt() * matrix[(j, j)].abs().sqrt() + lower.abs();
-            if (lower - upper).abs() > ASYMMETRY * scale {
+    let side = finite_side(a, what)?;
+    let matrix = to_nalgebra(a);
+    let roots = matrix.diagonal().map(|x| x.abs().sqrt());
+    for (i, row) in a.data.chunks(side).enumerate() {
+        for (j, (&lower, &upper)) in row[..i].iter().zip(dense::column(&matrix, i)).enumerate() {
+            if (lower - upper).abs() > ASYMMETRY * (roots[i] * roots[j] + lower.abs()) {
                 return Err(Error::Domain(format!(
                     "{what} needs a symmetric matrix, \
                      but [{i}][{j}] is {lower:?} and [{j}][{i}] is {upper:?}"
@@ -133,13 +161,19 @@ pub struct Factored {
 
 impl Factored {
     pub fn new(a: View, what: &str) -> Result<Self> {
-        let mut matrix = finite(a, what)?;
+        let side = finite_side(a, what)?;
         // Powers of two, so that scaling is exact.
         let scale = |largest: f64| (-largest.log2().round()).clamp(-1000.0, 1000.0).exp2();
-        let row_scales: Vec<f64> = matrix.row_iter().map(|row| scale(row.amax())).collect();
-        matrix.row_iter_mut().zip(&row_scales).for_each(|(mut row, &scale)| row *= scale);
-        let column_scales: Vec<f64> = matrix.column_iter().map(|c| scale(c.amax())).collect();
-        matrix.column_iter_mut().zip(&column_scales).for_each(|(mut c, &scale)| c *= scale);
+        let row_scales = Vec::from_iter(a.data.chunks(side).map(|row| scale(largest(row))));
+        let mut tops = vec![0.0_f64; side];
+        for (row, scale) in a.data.chunks(side).zip(&row_scales) {
+            tops.iter_mut().zip(row).for_each(|(top, x)| *top = top.max(scale * x.abs()));
+        }
+        let column_scales = Vec::from_iter(tops.into_iter().map(scale));
+        let mut matrix = to_nalgebra(a);
+        for (column, own) in matrix.as_mut_slice().chunks_mut(side).zip(&column_scales) {
+            column.iter_mut().zip(&row_scales).for_each(|(x, scale)| *x = *x * scale * own);
+        }
         Ok(Self { lu: dense::view(&matrix).partial_piv_lu(), row_scales, column_scales })
     }
 

@@ -1,9 +1,9 @@
 //! Arrays, linear algebra, statistics and text. The graph's suite covers the kernels and the FFT.
 
 use super::elementwise::{Binary, Reduction, Unary};
-use super::simd::Isa;
+use super::simd::{Isa, Lanes};
 use super::statistics::Sample;
-use super::{Array, Shape, linalg, linspace, text};
+use super::{Array, Shape, linalg, linspace, order, random, text};
 
 #[track_caller]
 fn assert_near(found: &[f64], expected: &[f64], tolerance: f64) {
@@ -27,6 +27,85 @@ fn conventions_of_single_numbers() {
     }
     assert_eq!([-800.0, 0.0, 800.0].map(|x| Unary::Sigmoid.apply(x)), [0.0, 0.5, 1.0]);
     assert_near(&[-50.0, 800.0].map(|x| Unary::Softplus.apply(x)), &[(-50f64).exp(), 800.0], 1e-15);
+}
+
+/// Every binade, and the usual ranges densely, with both signs.
+fn arguments() -> Vec<f64> {
+    let mut rng = random::stream(1, 0);
+    let mut all = vec![0.0, 0.5, 1.0, 1f64.next_down(), 1f64.next_up(), f64::INFINITY, f64::NAN];
+    for _ in 0..10_000 {
+        let u = random::uniform(&mut rng);
+        all.extend([(2098.0 * u - 1074.0).exp2(), 720.0 * u, 12.0 * u, u, 1.0 - u.powi(8)]);
+    }
+    all.iter().flat_map(|&x| [x, -x]).collect()
+}
+
+#[track_caller]
+fn assert_within_ulp(what: impl std::fmt::Debug, found: f64, expected: f64, most: u64) {
+    let is_right = match expected {
+        _ if expected.is_nan() => found.is_nan(),
+        _ => found == expected || found.to_bits().abs_diff(expected.to_bits()) <= most,
+    };
+    assert!(is_right, "{what:?}: {found:e}, not {expected:e}");
+}
+
+#[test]
+fn kernels_match_the_library_in_every_range() {
+    use Unary::*;
+    let (x, mut out) = (arguments(), arguments());
+    let circular = [Tan, Asin, Acos, Atan].map(|op| (op, 4));
+    let hyperbolic = [Sinh, Cosh, Asinh, Acosh, Atanh].map(|op| (op, 4));
+    // Near 2, both forms of ψ round at five times its size.
+    let rest = [(Cbrt, 1), (ErfInv, 8), (NormalQuantile, 8), (LnGamma, 4), (Digamma, 32)];
+    for isa in Isa::available() {
+        for (op, most) in [&circular[..], &hyperbolic, &rest].concat() {
+            isa.unary(op, &x, &mut out);
+            x.iter()
+                .zip(&out)
+                .for_each(|(&x, &y)| assert_within_ulp((op, x), y, op.apply(x), most));
+        }
+        for y in [0.0, -0.0, 5e-324, 0.3, -1.0, 1e308, f64::INFINITY, f64::NAN] {
+            isa.binary(Binary::Atan2, Lanes::One(y), Lanes::Many(&x), &mut out);
+            x.iter().zip(&out).for_each(|(&x, &a)| assert_within_ulp((y, x), a, y.atan2(x), 4));
+        }
+        let whole = linspace(-999.0, 999.0, 1999);
+        isa.unary(Cbrt, &Vec::from_iter(whole.iter().map(|x| x * x * x)), &mut out[..1999]);
+        assert_eq!(out[..1999], whole);
+    }
+}
+
+#[test]
+fn sorting_agrees_with_the_standard_library() {
+    let mut rng = random::stream(2, 0);
+    let normal = Vec::from_iter((0..200_000).map(|_| random::normal(&mut rng)));
+    let shapes: [fn(f64) -> f64; 6] = [
+        |x| x,
+        |x| x.round(),
+        |x| 1.0 / x,
+        |x| 1e9 + 1e-6 * x,
+        |x| 4e307 * x,
+        |x| if x > 3.0 { f64::INFINITY } else { x },
+    ];
+    for (shape, len) in shapes.into_iter().flat_map(|f| [0, 9, 600, 200_000].map(|len| (f, len))) {
+        let values = Vec::from_iter(normal[..len].iter().map(|&x| shape(x)));
+        let mut expected = Vec::from_iter(0..len);
+        expected.sort_by(|&i, &j| values[i].total_cmp(&values[j]));
+        assert!(order::sorting(&values) == expected);
+        assert!(order::sorted(&values).into_iter().eq(expected.iter().map(|&i| values[i])));
+    }
+}
+
+#[test]
+fn a_row_times_a_matrix_of_every_width() {
+    for (isa, width) in Isa::available().into_iter().flat_map(|isa| (0..140).map(move |n| (isa, n)))
+    {
+        let (rows, mut out) = (linspace(1.0, 3.0 * width as f64, 3 * width), vec![9.0; width]);
+        let rows = Vec::from_iter(rows.into_iter().map(f64::round));
+        isa.vector_matrix(&[1.0, -2.0, 5.0], &rows, &mut out);
+        assert!(out.into_iter().eq((0..width).map(|j| (4 * (j + 1) + 8 * width) as f64)));
+        let turned = linalg::transposed(&rows, width, 3);
+        assert!((0..3 * width).all(|at| turned[at % 3 * width + at / 3] == rows[at]));
+    }
 }
 
 #[test]

@@ -43,11 +43,7 @@ impl Metric {
 
     /// Multiplies `v` by I + U (S^±1 − I) Uᵀ.
     #[inline]
-    fn stretch(&self, v: &mut [f64], inverse: bool, scratch: &mut [f64]) {
-        if !inverse && !self.whole.is_empty() {
-            scratch.copy_from_slice(v);
-            return self.isa.vector_matrix(scratch, &self.whole, v);
-        }
+    fn stretch(&self, v: &mut [f64], inverse: bool) {
         for (direction, &stretch) in self.directions.chunks_exact(v.len()).zip(&self.stretches) {
             let factor = if inverse { 1.0 / stretch } else { stretch };
             self.isa.axpy((factor - 1.0) * self.isa.dot(direction, v), direction, v);
@@ -55,9 +51,13 @@ impl Metric {
     }
 
     #[inline]
-    pub fn point(&self, z: &[f64], x: &mut [f64], scratch: &mut [f64]) {
-        x.copy_from_slice(z);
-        self.stretch(x, false, scratch);
+    pub fn point(&self, z: &[f64], x: &mut [f64]) {
+        if self.whole.is_empty() {
+            x.copy_from_slice(z);
+            self.stretch(x, false);
+        } else {
+            self.isa.vector_matrix(z, &self.whole, x);
+        }
         for ((x, centre), scale) in x.iter_mut().zip(&self.centre).zip(&self.scales) {
             *x = centre + scale * *x;
         }
@@ -67,16 +67,24 @@ impl Metric {
         for (i, z) in z.iter_mut().enumerate() {
             *z = (x[i] - self.centre[i]) / self.scales[i];
         }
-        self.stretch(z, true, &mut []);
+        self.stretch(z, true);
     }
 
     /// The gradient in z, from that in x.
     #[inline]
     pub fn pull_back(&self, gradient: &[f64], out: &mut [f64], scratch: &mut [f64]) {
-        for ((out, gradient), scale) in out.iter_mut().zip(gradient).zip(&self.scales) {
-            *out = scale * gradient;
+        let scale = |scaled: &mut [f64]| {
+            for ((scaled, gradient), scale) in scaled.iter_mut().zip(gradient).zip(&self.scales) {
+                *scaled = scale * gradient;
+            }
+        };
+        if self.whole.is_empty() {
+            scale(out);
+            self.stretch(out, false);
+        } else {
+            scale(scratch);
+            self.isa.vector_matrix(scratch, &self.whole, out);
         }
-        self.stretch(out, false, scratch);
     }
 
     /// ln det A
@@ -193,7 +201,7 @@ impl Metric {
         }
         if dimension <= 8 * metric.stretches.len().min(16) {
             let mut whole = crate::math::linalg::identity(dimension).to_vec();
-            whole.chunks_mut(dimension).for_each(|row| metric.stretch(row, false, &mut []));
+            whole.chunks_mut(dimension).for_each(|row| metric.stretch(row, false));
             metric.whole = whole;
         }
         Some(metric)

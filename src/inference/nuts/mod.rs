@@ -225,7 +225,10 @@ impl Chain for Walker<'_> {
             .iter()
             .fold((0, 0), |sum, chain| (sum.0 + chain.counts.0, sum.1 + chain.counts.1));
         if 10 * cut > draws {
-            origin.notes.push(format!("{cut} of {draws} trajectories were cut off by `max_depth`, which costs speed. If the model has steps or walls, try `method: \"ensemble\"`."));
+            origin.notes.push(format!(
+                "{cut} of {draws} trajectories were cut off by `max_depth`, which costs speed. \
+                 If the model has steps or walls, try `method: \"ensemble\"`."
+            ));
         }
     }
 }

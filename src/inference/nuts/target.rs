@@ -122,7 +122,7 @@ impl CpuLogpFunc for Target<'_, '_> {
         _: Option<f64>,
     ) -> Result<(f64, f64), NotFinite> {
         let landscape = &mut **self.0.borrow_mut();
-        landscape.metric.point(z, x, &mut landscape.scratch);
+        landscape.metric.point(z, x);
         let value = landscape.evaluate(x, gradient);
         if !value.is_finite() {
             landscape.outside = Some(x.to_vec());

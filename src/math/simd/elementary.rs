@@ -70,6 +70,17 @@ pub fn mul_add<const FMA: bool>(a: f64, b: f64, c: f64) -> f64 {
     if FMA { a.mul_add(b, c) } else { a * b + c }
 }
 
+/// Horner's rule on the even and the odd powers side by side. Their number is even.
+#[inline(always)]
+pub fn polynomial<const FMA: bool, const N: usize>(x: f64, coefficients: &[f64; N]) -> f64 {
+    let (mut even, mut odd) = (coefficients[N - 2], coefficients[N - 1]);
+    for k in (0..N / 2 - 1).rev() {
+        even = mul_add::<FMA>(even, x * x, coefficients[2 * k]);
+        odd = mul_add::<FMA>(odd, x * x, coefficients[2 * k + 1]);
+    }
+    mul_add::<FMA>(odd, x, even)
+}
+
 #[inline(always)]
 pub fn exp<const FMA: bool>(x: f64) -> f64 {
     let (exponent, r) = reduce_by_ln_2::<FMA>(at_most(at_least(x, -746.0), 710.0), 2.0 * BIAS);

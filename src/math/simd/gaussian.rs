@@ -1,8 +1,8 @@
-//! The error function and the normal CDF without branches, as in [`super::elementary`].
+//! The error function, the normal CDF and their inverses without branches, as in [`super::elementary`].
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, SQRT_2};
 
-use super::elementary::{exp, ln, ln_1p, mul_add};
+use super::elementary::{exp, ln, ln_1p, mul_add, polynomial};
 
 /// (1 + 2x) exp(x²) erfc x in powers of (x − 4)/(x + 4), for all x ≥ 0 (Shepherd and Laframboise 1981).
 const SCALED: [f64; 24] = [
@@ -47,6 +47,47 @@ const CENTRE: [f64; 12] = [
     -7.795898827002142e-10,
 ];
 
+/// erfinv(x)/x in powers of w − 3.125, for w = −ln(1 − x²) up to 6.25. The variable is Giles's (2012).
+const INVERSE: [f64; 24] = [
+    1.6536545626831027,
+    0.2401581824255883,
+    -0.00603367087142785,
+    -0.000740702534154477,
+    0.00018673420802464837,
+    -1.3882523394405316e-05,
+    -1.3654691850603575e-06,
+    4.234788173782339e-07,
+    -2.9070382262927266e-08,
+    -4.11266082002324e-09,
+    1.0512181539804126e-09,
+    -5.414287198084716e-11,
+    -1.2976885526532075e-11,
+    2.6304834740560442e-12,
+    -8.118399443074353e-14,
+    -4.001237735091896e-14,
+    6.596407712420834e-15,
+    -4.0282154327661744e-17,
+    -1.3016928016796445e-16,
+    1.557432024623325e-17,
+    1.150022252066253e-18,
+    -3.4996044354754177e-19,
+    -1.113483769832702e-21,
+    3.240704459379902e-21,
+];
+
+/// For |x| ≤ 0.999.
+#[inline(always)]
+pub fn erfinv<const FMA: bool>(x: f64) -> f64 {
+    x * polynomial::<FMA, _>(-ln::<FMA>((1.0 - x) * (1.0 + x)) - 3.125, &INVERSE)
+}
+
+/// For p from 0.0005 to 0.9995.
+#[inline(always)]
+pub fn normal_quantile<const FMA: bool>(p: f64) -> f64 {
+    let ratio = polynomial::<FMA, _>(-ln::<FMA>(4.0 * p * (1.0 - p)) - 3.125, &INVERSE);
+    SQRT_2 * (2.0 * p - 1.0) * ratio
+}
+
 #[inline(always)]
 pub fn erf<const FMA: bool>(x: f64) -> f64 {
     let (near, far) = (x * polynomial::<FMA, _>(x * x, &CENTRE), 1.0 - tail::<FMA>(x.abs()));
@@ -89,15 +130,4 @@ fn bell<const FMA: bool>(factor: f64, x: f64) -> f64 {
     let (square, high) = (x * x, f64::from_bits(x.to_bits() >> 27 << 27));
     let lost = (high * high - square) + (x - high) * (x + high);
     exp::<FMA>(-factor * square) * (1.0 - factor * lost)
-}
-
-/// Horner's rule on the even and the odd powers side by side. Their number is even.
-#[inline(always)]
-fn polynomial<const FMA: bool, const N: usize>(x: f64, coefficients: &[f64; N]) -> f64 {
-    let (mut even, mut odd) = (coefficients[N - 2], coefficients[N - 1]);
-    for k in (0..N / 2 - 1).rev() {
-        even = mul_add::<FMA>(even, x * x, coefficients[2 * k]);
-        odd = mul_add::<FMA>(odd, x * x, coefficients[2 * k + 1]);
-    }
-    mul_add::<FMA>(odd, x, even)
 }

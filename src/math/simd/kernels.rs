@@ -2,9 +2,11 @@
 //!
 //! The loops are macros, since a closure that is not inlined loses the instruction set.
 
-use super::elementary::{self, exp, ln, ln_1p};
+use super::derived::{self, atan2, other_leg};
+use super::elementary::{self, TRIG_LIMIT, exp, ln, ln_1p};
 use super::{Lanes, gaussian};
 use crate::math::elementwise::{Binary, Reduction, Unary, sigmoid};
+use crate::math::special::stirling;
 
 /// Sets `out[i] = body`, with one loop for each way the operands can be numbers or slices.
 macro_rules! each {
@@ -37,6 +39,18 @@ pub fn unary<const FMA: bool>(op: Unary, x: &[f64], out: &mut [f64]) {
                 *out = $body;
             }
         };
+        // The library then does the elements for which `body` does not hold.
+        ($x:ident => $body:expr, if $size:expr => $range:expr) => {{
+            map!($x => $body);
+            let ([low, high], function) = ($range, op.function());
+            if !x.iter().fold(true, |all, &$x| all & (low <= $size) & ($size <= high)) {
+                for (out, &$x) in out.iter_mut().zip(x) {
+                    if !(low..=high).contains(&$size) {
+                        *out = function($x);
+                    }
+                }
+            }
+        }};
     }
     match op {
         Unary::Neg => map!(x => Unary::Neg.apply(x)),
@@ -59,8 +73,24 @@ pub fn unary<const FMA: bool>(op: Unary, x: &[f64], out: &mut [f64]) {
         Unary::Ln => map!(x => ln::<FMA>(x)),
         Unary::Ln1p => map!(x => ln_1p::<FMA>(x)),
         Unary::Tanh => map!(x => elementary::tanh::<FMA>(x)),
-        Unary::Sin if are_small_angles(x) => map!(x => elementary::sin::<FMA>(x)),
-        Unary::Cos if are_small_angles(x) => map!(x => elementary::cos::<FMA>(x)),
+        Unary::Sin => map!(x => elementary::sin::<FMA>(x), if x.abs() => [0.0, TRIG_LIMIT]),
+        Unary::Cos => map!(x => elementary::cos::<FMA>(x), if x.abs() => [0.0, TRIG_LIMIT]),
+        Unary::Tan => map!(x => derived::tan::<FMA>(x), if x.abs() => [0.0, TRIG_LIMIT]),
+        Unary::Asin => map!(x => atan2::<FMA>(x, other_leg(x))),
+        Unary::Acos => map!(x => atan2::<FMA>(other_leg(x), x)),
+        Unary::Atan => map!(x => atan2::<FMA>(x, 1.0)),
+        Unary::Sinh => map!(x => derived::sinh::<FMA>(x), if x.abs() => [0.0, 700.0]),
+        Unary::Cosh => map!(x => derived::cosh::<FMA>(x), if x.abs() => [0.0, 700.0]),
+        Unary::Asinh => map!(x => derived::asinh::<FMA>(x), if x.abs() => [0.0, 1e150]),
+        Unary::Acosh => map!(x => derived::acosh::<FMA>(x), if x => [1.0, 1e150]),
+        Unary::Atanh => map!(x => derived::atanh::<FMA>(x), if x.abs() => [0.0, 1f64.next_down()]),
+        Unary::Cbrt if FMA => map!(x => derived::cbrt(x), if x.abs() => [1e-200, 1e200]),
+        Unary::ErfInv => map!(x => gaussian::erfinv::<FMA>(x), if x.abs() => [0.0, 0.999]),
+        Unary::NormalQuantile => {
+            map!(p => gaussian::normal_quantile::<FMA>(p), if p => [0.0005, 0.9995])
+        }
+        Unary::LnGamma => map!(x => derived::ln_gamma::<FMA>(x), if x => [stirling::LARGE, 1e300]),
+        Unary::Digamma => map!(x => derived::digamma::<FMA>(x), if x => [2.0, 1e30]),
         Unary::Sigmoid => map!(x => sigmoid(x, exp::<FMA>(-x.abs()))),
         Unary::Softplus => map!(x => ln_add_exp::<FMA>(x, 0.0)),
         _ => {
@@ -71,14 +101,9 @@ pub fn unary<const FMA: bool>(op: Unary, x: &[f64], out: &mut [f64]) {
 }
 
 #[inline(always)]
-fn are_small_angles(x: &[f64]) -> bool {
-    x.iter().fold(true, |all, x| all & (x.abs() <= elementary::TRIG_LIMIT))
-}
-
-#[inline(always)]
 pub fn sin_cos<const FMA: bool>(x: &[f64], sines: &mut [f64], cosines: &mut [f64]) {
     let outs = sines.iter_mut().zip(cosines).zip(x);
-    if are_small_angles(x) {
+    if x.iter().fold(true, |all, x| all & (x.abs() <= TRIG_LIMIT)) {
         for ((sine, cosine), &x) in outs {
             (*sine, *cosine) = (elementary::sin::<FMA>(x), elementary::cos::<FMA>(x));
         }
@@ -126,6 +151,7 @@ pub fn binary<const FMA: bool>(op: Binary, a: Lanes, b: Lanes, out: &mut [f64]) 
             match op {
                 $(Binary::$variant => each!(out, a, b => Binary::$variant.apply(a, b)),)*
                 Binary::LnAddExp => each!(out, a, b => ln_add_exp::<FMA>(a, b)),
+                Binary::Atan2 => each!(out, a, b => atan2::<FMA>(a, b)),
                 Binary::Hypot => each!(out, a, b => hypot::<FMA>(a, b)),
                 _ => {
                     let function = op.function();
@@ -273,7 +299,28 @@ pub fn matrix_vector<const FMA: bool>(rows: &[f64], x: &[f64], out: &mut [f64]) 
 
 #[inline(always)]
 pub fn vector_matrix<const FMA: bool>(x: &[f64], rows: &[f64], out: &mut [f64]) {
-    out.fill(0.0);
+    /// Short rows are summed in registers, `N` columns at a time. The last band overlaps.
+    #[inline(always)]
+    fn by_bands<const FMA: bool, const N: usize>(x: &[f64], rows: &[f64], out: &mut [f64]) {
+        let width = out.len();
+        for band in 0..width.div_ceil(N) {
+            let (start, mut sums) = ((band * N).min(width - N), [0.0; N]);
+            for (i, &x) in x.iter().enumerate() {
+                let row = &rows[i * width + start..][..N];
+                for j in 0..N {
+                    sums[j] = elementary::mul_add::<FMA>(x, row[j], sums[j]);
+                }
+            }
+            out[start..][..N].copy_from_slice(&sums);
+        }
+    }
+    match out.len() {
+        2..4 => return by_bands::<FMA, 2>(x, rows, out),
+        4..8 => return by_bands::<FMA, 4>(x, rows, out),
+        8..16 => return by_bands::<FMA, 8>(x, rows, out),
+        16..=128 if x.len() <= 128 => return by_bands::<FMA, 16>(x, rows, out),
+        _ => out.fill(0.0),
+    }
     for (i, &x) in x.iter().enumerate() {
         axpy::<FMA>(x, &rows[i * out.len()..][..out.len()], out);
     }

@@ -1,5 +1,6 @@
 //! Operations on slices, compiled once for each instruction set and chosen at run time.
 
+mod derived;
 pub mod elementary;
 mod gaussian;
 mod kernels;
@@ -119,4 +120,5 @@ impl Isa {
 pub fn gains_from_batching(op: Unary) -> bool {
     use Unary::*;
     matches!(op, Exp | ExpM1 | Ln | Ln1p | Sin | Cos | Tanh | Sigmoid | Softplus)
+        || matches!(op, Tan | Asin | Acos | Atan | Sinh | Cosh | Asinh | Acosh | Atanh)
 }

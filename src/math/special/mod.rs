@@ -10,7 +10,7 @@ mod incomplete_gamma;
 mod logarithms;
 mod normal;
 mod saddle_point;
-mod stirling;
+pub(super) mod stirling;
 mod tail;
 #[cfg(test)]
 mod tests;
@@ -26,9 +26,10 @@ pub use normal::{
 pub use saddle_point::{deviance, stirling_excess, stirling_excess_derivative};
 
 /// ln √(2π).
-const LN_SQRT_TAU: f64 = 0.9189385332046728;
+pub const LN_SQRT_TAU: f64 = 0.9189385332046728;
 
 /// Horner's rule, lowest power first.
+#[inline(always)]
 fn polynomial(x: f64, coefficients: &[f64]) -> f64 {
     coefficients.iter().rev().fold(0.0, |sum, coefficient| sum * x + coefficient)
 }

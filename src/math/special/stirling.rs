@@ -30,6 +30,7 @@ const fn divided_by_order(mut coefficients: [f64; 8], less: usize) -> [f64; 8] {
 }
 
 /// ln Γ(x) − (x − ½) ln x + x − ln √(2π).
+#[inline(always)]
 pub fn remainder(x: f64) -> f64 {
     let inverse = x.recip();
     inverse * polynomial(inverse * inverse, &LN_GAMMA)
@@ -48,6 +49,7 @@ pub fn remainder_change(x: f64, step: f64) -> f64 {
 }
 
 /// ψ(x) − ln x + 1/(2x), the derivative of [`remainder`].
+#[inline(always)]
 pub fn remainder_derivative(x: f64) -> f64 {
     let inverse_square = (x * x).recip();
     -inverse_square * polynomial(inverse_square, &DIGAMMA)

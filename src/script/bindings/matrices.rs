@@ -29,21 +29,11 @@ fn table(u: &[f64], v: &[f64], f: impl Fn(f64, f64) -> f64) -> Result<Value> {
 }
 
 fn transpose(matrix: &Value) -> Result<Value> {
-    /// Rows that are read side by side, so that each line of the cache is written whole.
-    const BAND: usize = 16;
     let (rows, columns) = sides(matrix, "transpose")?;
     let Value::Array(values) = matrix else {
         return Value::compute(&[matrix], |_, m| m[0].transpose());
     };
-    let mut turned = vec![0.0; values.len()];
-    for first in (0..rows).step_by(BAND) {
-        let band = &values[first * columns..rows.min(first + BAND) * columns];
-        for (j, line) in turned.chunks_exact_mut(rows).enumerate() {
-            let slots = line[first..].iter_mut().zip(band.chunks_exact(columns));
-            slots.for_each(|(slot, row)| *slot = row[j]);
-        }
-    }
-    Ok(Array::new(Shape::Matrix(columns, rows), turned).into())
+    Ok(Array::new(Shape::Matrix(columns, rows), linalg::transposed(values, rows, columns)).into())
 }
 
 /// uᵢ and vⱼ, each at every [i][j].
