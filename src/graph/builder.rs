@@ -1,13 +1,12 @@
 //! A graph under construction. It folds constants and merges equal nodes as they arrive.
 
 use std::cell::{Cell, RefCell};
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use hashbrown::HashTable;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::index::Index;
 use super::node::{Id, Native, Node, Op, Ref};
 use super::{Expr, Function};
 use crate::math::elementwise::{Binary, Unary};
@@ -17,23 +16,19 @@ use crate::math::{Array, Shape, View};
 #[derive(Default)]
 pub struct Graph {
     nodes: RefCell<Vec<Node>>,
-    /// The place of each node that was pushed, by its hash.
-    places: RefCell<HashTable<(u32, u32)>>,
+    index: RefCell<Index>,
     /// Operations on arrays that came to something simpler, which is costly to work out again.
     known: RefCell<FxHashMap<Node, Ref>>,
     inputs: Cell<usize>,
 }
 
-/// The table reads both ends of a hash.
-fn widened(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
-}
-
 impl Graph {
-    /// Makes room for `count` more nodes.
-    pub fn reserve(&self, count: usize) {
-        self.nodes.borrow_mut().reserve(count);
-        self.places.borrow_mut().reserve(count, |&(hash, _)| widened(hash));
+    pub(super) fn with_capacity(count: usize) -> Self {
+        Self { nodes: Vec::with_capacity(count).into(), ..Self::default() }
+    }
+
+    pub(super) fn into_nodes(self) -> Vec<Node> {
+        self.nodes.into_inner()
     }
 
     pub fn input(&self, shape: Shape) -> Expr<'_> {
@@ -78,29 +73,28 @@ impl Graph {
             let result = self.shortcut(&node.op, args, shape);
             return result.or_else(|| self.fold(&node)).unwrap_or(f64::NAN.into());
         }
-        let hash = FxBuildHasher.hash_one(&node) as u32;
-        let is_same =
-            |&(own, id): &(u32, u32)| own == hash && self.with_node(id as Id, |old| *old == node);
-        if let Some(&(_, id)) = self.places.borrow().find(widened(hash), is_same) {
-            return Expr::Node(self, id as Id);
-        } else if let Some(&known) = self.known.borrow().get(&node) {
+        if let Some(id) = self.index.borrow().find(&self.nodes.borrow(), &node) {
+            return Expr::Node(self, id);
+        }
+        let is_costly = !shape.is_scalar() || !node.op.is_elementwise();
+        if is_costly && let Some(&known) = self.known.borrow().get(&node) {
             return self.expr(known);
         } else if let Some(result) =
             self.shortcut(&node.op, args, shape).or_else(|| self.fold(&node))
         {
-            if !shape.is_scalar() || !node.op.is_elementwise() {
+            if is_costly {
                 self.known.borrow_mut().insert(node, result.reference());
             }
             return result;
         }
-        let entry = (hash, self.nodes.borrow().len() as u32);
-        self.places.borrow_mut().insert_unique(widened(hash), entry, |&(hash, _)| widened(hash));
+        self.index.borrow_mut().insert(&node);
         self.expr(self.append(node))
     }
 
     fn append(&self, node: Node) -> Ref {
         let mut nodes = self.nodes.borrow_mut();
         nodes.push(node);
+        self.index.borrow_mut().grow();
         Ref::Node(nodes.len() - 1)
     }
 
@@ -231,6 +225,6 @@ impl Graph {
     /// The function from all inputs to `outputs`, without the nodes that it does not need.
     pub fn finish(&self, outputs: &[Expr]) -> Function {
         let outputs: Vec<Ref> = outputs.iter().map(|output| output.reference()).collect();
-        Function::pruned(&self.nodes.borrow(), &outputs)
+        Function::pruned(self.nodes.borrow().clone(), &outputs)
     }
 }

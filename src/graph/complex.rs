@@ -3,8 +3,8 @@
 use super::{Expr, Value};
 use crate::Result;
 use crate::error::invalid;
-use crate::math::Shape;
 use crate::math::elementwise::{Binary, Unary};
+use crate::math::{Array, Shape};
 
 /// Both parts have one shape.
 #[derive(Clone)]
@@ -17,19 +17,16 @@ type Pair<'g> = [Expr<'g>; 2];
 
 impl Complex {
     pub fn new(re: &Value, im: &Value) -> Result<Self> {
-        Self::map(&[re, im], |x| [x[0], x[1]])
+        let shape = Value::common_shape(&[re, im])?;
+        Ok(Self { re: re.part(0, shape)?, im: im.part(0, shape)? })
     }
 
     pub fn shape(&self) -> Shape {
         self.re.shape()
     }
 
-    fn map(args: &[&Value], formula: impl for<'g> FnOnce(&[Expr<'g>]) -> Pair<'g>) -> Result<Self> {
-        let shape = Value::common_shape(args)?;
-        let parts = Value::compute_all(args, |graph, x| {
-            formula(x).map(|part| graph.fill(part, shape)).into()
-        })?;
-        Ok(Self { re: parts[0].clone(), im: parts[1].clone() })
+    fn map(args: &[&Value], formula: impl for<'g> Fn(&[Expr<'g>]) -> Pair<'g>) -> Result<Self> {
+        Value::map_all(args, formula).map(|[re, im]| Self { re, im })
     }
 
     /// Applies a linear operation, such as indexing or a sum, to each part.
@@ -47,7 +44,7 @@ impl Complex {
 
     /// |z|², with no square root.
     pub fn abs2(&self) -> Result<Value> {
-        Value::compute(&[&self.re, &self.im], |_, z| z[0].square() + z[1].square())
+        Value::map(&[&self.re, &self.im], |z| z[0].square() + z[1].square())
     }
 
     pub fn arg(&self) -> Result<Value> {
@@ -77,6 +74,9 @@ impl Complex {
     }
 
     pub fn binary(&self, op: Binary, other: &Self) -> Result<Self> {
+        if let Some(product) = (op == Binary::Mul).then(|| self.known_product(other)).flatten() {
+            return Ok(product);
+        }
         let formula: for<'g> fn(Pair<'g>, Pair<'g>) -> Pair<'g> = match op {
             Binary::Add => |[a, b], [c, d]| [a + c, b + d],
             Binary::Sub => |[a, b], [c, d]| [a - c, b - d],
@@ -88,6 +88,21 @@ impl Complex {
         Self::map(&[&self.re, &self.im, &other.re, &other.im], |x| {
             formula([x[0], x[1]], [x[2], x[3]])
         })
+    }
+
+    /// The product of two arrays in one pass, where [`multiply`] takes six and has no zeros to drop.
+    fn known_product(&self, other: &Self) -> Option<Self> {
+        let [Value::Array(a), Value::Array(b), Value::Array(c), Value::Array(d)] =
+            [&self.re, &self.im, &other.re, &other.im]
+        else {
+            return None;
+        };
+        if a.shape() != c.shape() || [a, b, c, d].iter().any(|x| x.iter().all(|&x| x == 0.0)) {
+            return None;
+        }
+        let parts = a.iter().zip(&b[..]).zip(c.iter().zip(&d[..]));
+        let (re, im) = parts.map(|((a, b), (c, d))| (a * c - b * d, a * d + b * c)).unzip();
+        Some(Self { re: Array::new(a.shape(), re).into(), im: Array::new(a.shape(), im).into() })
     }
 
     pub fn matmul(&self, other: &Self) -> Result<Self> {

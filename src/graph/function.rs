@@ -11,20 +11,26 @@ pub struct Function {
 }
 
 impl Function {
+    /// The function whose inputs and outputs `build` makes. It has about `size` nodes.
+    pub fn built(size: usize, build: impl for<'g> FnOnce(&'g Graph) -> Vec<Expr<'g>>) -> Self {
+        let graph = Graph::with_capacity(size + size / 4);
+        let outputs = Vec::from_iter(build(&graph).into_iter().map(Expr::reference));
+        Self::pruned(graph.into_nodes(), &outputs)
+    }
+
     /// Keeps the inputs and whatever `outputs` depend on.
-    pub(super) fn pruned(nodes: &[Node], outputs: &[Ref]) -> Self {
-        let needed = ancestors(nodes, outputs.iter().filter_map(|output| output.id()));
-        let mut moved = vec![Ref::Number(f64::NAN); nodes.len()];
-        let mut kept = Vec::new();
-        for (id, node) in nodes.iter().enumerate() {
-            if needed[id] || matches!(node.op, Op::Input(_)) {
-                let args = node.args.iter().map(|&arg| arg.id().map_or(arg, |id| moved[id]));
-                kept.push(Node { op: node.op.clone(), args: args.collect(), shape: node.shape });
-                moved[id] = Ref::Node(kept.len() - 1);
-            }
-        }
-        let outputs = outputs.iter().map(|&output| output.id().map_or(output, |id| moved[id]));
-        Self { nodes: kept, outputs: outputs.collect() }
+    pub(super) fn pruned(mut nodes: Vec<Node>, outputs: &[Ref]) -> Self {
+        let needed = ancestors(&nodes, outputs.iter().filter_map(|output| output.id()));
+        let (mut moved, mut count) = (Vec::with_capacity(nodes.len()), 0);
+        let follow = |arg: Ref, moved: &[Id]| arg.id().map_or(arg, |id| Ref::Node(moved[id]));
+        nodes.retain_mut(|node| {
+            let is_kept = needed[moved.len()] || matches!(node.op, Op::Input(_));
+            node.args.iter_mut().for_each(|arg| *arg = follow(*arg, &moved));
+            moved.push(count);
+            count += usize::from(is_kept);
+            is_kept
+        });
+        Self { nodes, outputs: outputs.iter().map(|&output| follow(output, &moved)).collect() }
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = Shape> + '_ {
@@ -65,10 +71,9 @@ impl Function {
         &self,
         mut rule: impl for<'g> FnMut(&'g Graph, Id, &Node, &[Expr<'g>]) -> Option<Expr<'g>>,
     ) -> Self {
-        let graph = Graph::default();
-        graph.reserve(self.nodes.len());
-        let copied = self.copy_into(&graph, |id, node, args| rule(&graph, id, node, args));
-        graph.finish(&copied.all(&self.outputs))
+        Self::built(self.nodes.len(), |graph| {
+            self.copy_into(graph, |id, node, args| rule(graph, id, node, args)).all(&self.outputs)
+        })
     }
 
     /// The value of every node when the inputs are `inputs`.

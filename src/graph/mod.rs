@@ -8,6 +8,8 @@ mod builder;
 mod complex;
 mod expr;
 mod function;
+mod index;
+mod items;
 pub mod natives;
 mod node;
 pub mod numerics;

@@ -110,15 +110,15 @@ impl<'g> Inflow<'g> {
 impl Function {
     /// The same outputs, followed by the gradient of the first with respect to each input.
     pub fn with_gradient(&self) -> Self {
-        let graph = Graph::default();
-        graph.reserve(3 * self.nodes.len());
-        let copied = self.copy_into(&graph, |_, _, _| None);
-        let mut outputs = copied.all(&self.outputs);
-        let is_input = |id: &usize| matches!(self.nodes[*id].op, Op::Input(_));
-        let inputs: Vec<Expr> =
-            (0..self.nodes.len()).filter(is_input).map(|id| copied.0[id]).collect();
-        outputs.extend(graph.pull_back(outputs[0], 1.0.into(), &inputs));
-        graph.finish(&outputs)
+        Self::built(3 * self.nodes.len(), |graph| {
+            let copied = self.copy_into(graph, |_, _, _| None);
+            let mut outputs = copied.all(&self.outputs);
+            let is_input = |id: &usize| matches!(self.nodes[*id].op, Op::Input(_));
+            let inputs: Vec<Expr> =
+                (0..self.nodes.len()).filter(is_input).map(|id| copied.0[id]).collect();
+            outputs.extend(graph.pull_back(outputs[0], 1.0.into(), &inputs));
+            outputs
+        })
     }
 }
 

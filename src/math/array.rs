@@ -179,6 +179,16 @@ impl View<'_> {
     }
 }
 
+/// The values as integers, if all are whole and below 2⁵¹ in size.
+pub fn integers(values: &[f64]) -> Option<Vec<i64>> {
+    // Adding this leaves the nearest integer in the low bits, several at a time, unlike a cast.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    let is_whole = |x: f64| ((x + ROUNDER) - ROUNDER == x) & (x.abs() < ROUNDER / 3.0);
+    let integer = |x: &f64| (x + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i64;
+    let all = values.iter().fold(true, |all, &x| all & is_whole(x));
+    all.then(|| values.iter().map(integer).collect())
+}
+
 /// `count` evenly spaced numbers that start and end exactly at the given ones.
 pub fn linspace(first: f64, last: f64, count: usize) -> Vec<f64> {
     // A narrow counter converts to floats several at a time.

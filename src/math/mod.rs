@@ -22,4 +22,4 @@ pub mod table;
 mod tests;
 pub mod text;
 
-pub use array::{Array, MAX_LEN, Shape, View, linspace};
+pub use array::{Array, MAX_LEN, Shape, View, integers, linspace};

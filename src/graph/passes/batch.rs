@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use crate::graph::function::{ancestors, copy};
-use crate::graph::{Expr, Function, Graph, Id, Node, Op, Ref};
+use crate::graph::{Expr, Function, Id, Node, Op, Ref};
 use crate::math::elementwise::Unary;
 use crate::math::simd::gains_from_batching;
 
@@ -20,7 +20,7 @@ fn costly(node: &Node) -> Option<Unary> {
     }
 }
 
-pub fn costly_scalars(function: &Function) -> Function {
+pub fn costly_scalars(function: Function) -> Function {
     let nodes = &function.nodes;
     let feeds_costly =
         ancestors(nodes, nodes.iter().filter(|n| costly(n).is_some()).flat_map(Node::sources));
@@ -37,28 +37,29 @@ pub fn costly_scalars(function: &Function) -> Function {
     }
     batches.retain(|_, batch| batch.len() >= SMALLEST_BATCH);
     if batches.is_empty() {
-        return function.clone();
+        return function;
     }
 
-    let graph = Graph::default();
-    let mut copies: Vec<Option<Expr>> = vec![None; nodes.len()];
-    let mut order: Vec<Id> = (0..nodes.len()).collect();
-    order.sort_by_key(|&id| levels[id]);
-    for id in order {
-        let node = &nodes[id];
-        if let Some(op) = costly(node)
-            && let Some(batch) = batches.remove(&(levels[id], op))
-        {
-            let args: Vec<Expr> =
-                batch.iter().map(|&id| copied(&copies, nodes[id].args[0])).collect();
-            let results = graph.vector(&args).unary(op).elements();
-            batch.iter().zip(results).for_each(|(&id, result)| copies[id] = Some(result));
-        } else if copies[id].is_none() {
-            let args: Vec<Expr> = node.args.iter().map(|&arg| copied(&copies, arg)).collect();
-            copies[id] = Some(copy(&graph, node, &args));
+    Function::built(nodes.len(), |graph| {
+        let mut copies: Vec<Option<Expr>> = vec![None; nodes.len()];
+        let mut order: Vec<Id> = (0..nodes.len()).collect();
+        order.sort_by_key(|&id| levels[id]);
+        for id in order {
+            let node = &nodes[id];
+            if let Some(op) = costly(node)
+                && let Some(batch) = batches.remove(&(levels[id], op))
+            {
+                let args: Vec<Expr> =
+                    batch.iter().map(|&id| copied(&copies, nodes[id].args[0])).collect();
+                let results = graph.vector(&args).unary(op).elements();
+                batch.iter().zip(results).for_each(|(&id, result)| copies[id] = Some(result));
+            } else if copies[id].is_none() {
+                let args: Vec<Expr> = node.args.iter().map(|&arg| copied(&copies, arg)).collect();
+                copies[id] = Some(copy(graph, node, &args));
+            }
         }
-    }
-    graph.finish(&Vec::from_iter(function.outputs.iter().map(|&output| copied(&copies, output))))
+        function.outputs.iter().map(|&output| copied(&copies, output)).collect()
+    })
 }
 
 fn copied<'g>(copies: &[Option<Expr<'g>>], reference: Ref) -> Expr<'g> {

@@ -25,6 +25,6 @@ impl Function {
     pub(super) fn tuned(&self, has_fma: bool) -> Self {
         // Fusing comes first, since sharing adds comparisons that only look like steps.
         let shared = share::exponentials(&fuse::products(self, has_fma));
-        fuse::products(&batch::costly_scalars(&shared), has_fma)
+        fuse::products(&batch::costly_scalars(shared), has_fma)
     }
 }

@@ -18,9 +18,7 @@ pub fn algebra(function: &Function) -> Function {
         _ if delicate[id] => None,
         (Op::Unary(Unary::Log10), &[x]) if !x.shape().is_scalar() => Some(logarithm(x) * LOG10_E),
         (Op::Unary(Unary::Ln), &[x]) => Some(logarithm(x)),
-        (Op::Unary(Unary::Ln1p), &[x]) => {
-            Some(-x.inside(Unary::Neg)?.inside(Unary::Sigmoid)?.softplus())
-        }
+        (Op::Unary(Unary::Ln1p), &[x]) => ln_complement(x.inside(Unary::Neg)?),
         (Op::Unary(Unary::Square), &[x]) => square(x),
         (Op::Binary(op), &[a, b]) => binary(*op, a, b),
         _ => None,
@@ -72,8 +70,17 @@ fn logarithm(x: Expr) -> Expr {
         {
             logarithm(args[0]) - args[1].ln()
         }
+        Some((Op::Binary(Binary::Sub), args)) if args[0].number() == Some(1.0) => {
+            ln_complement(args[1]).unwrap_or_else(|| x.ln())
+        }
         _ => x.ln(),
     }
+}
+
+/// ln(1 − p), from before p was rounded towards one.
+fn ln_complement(p: Expr) -> Option<Expr> {
+    let logistic = p.inside(Unary::Sigmoid).map(|x| -x.softplus());
+    logistic.or_else(|| p.inside(Unary::Exp).map(Expr::ln_1m_exp))
 }
 
 /// (a / √v)² = a (a / v), which must still be NaN where v is negative. a² alone could overflow.

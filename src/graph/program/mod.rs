@@ -101,9 +101,9 @@ pub struct Program {
 impl Program {
     /// Compiles `function`, whose inputs and outputs are each laid end to end.
     pub fn new(function: &Function, backend: Backend) -> Arc<Self> {
-        let graph = super::Graph::default();
-        let outputs = function.copy_into(&graph, |_, _, _| None).all(&function.outputs);
-        let function = graph.finish(&[graph.vector(&outputs)]);
+        let function = Function::built(function.nodes.len(), |graph| {
+            vec![graph.vector(&function.copy_into(graph, |_, _, _| None).all(&function.outputs))]
+        });
         let Some(plain) = backend.machine_code.then(|| passes::plain_products(&function)).flatten()
         else {
             return Arc::new(Self::compile(&function, backend));

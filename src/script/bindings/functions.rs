@@ -78,11 +78,7 @@ pub fn define(lib: &mut Library) {
         "clamp(x, lo, hi)",
         "`x`, held between two bounds.",
         "clamp(7, 0, 1)",
-        |x, low, high| {
-            Operand::each(&[x, low, high], |x| {
-                x[0].binary(Binary::Max, &x[1])?.binary(Binary::Min, &x[2])
-            })
-        },
+        |x, low, high| Operand::each(&[x, low, high], |x| x[0].clamp(&x[1], &x[2])),
     );
     lib.add(
         "round(x, digits)",

@@ -8,8 +8,8 @@ use super::kind;
 use crate::Result;
 use crate::error::invalid;
 use crate::graph::{Complex, Value};
-use crate::math::{Array, Shape};
-use crate::script::convert::{Argument, Call, IntoScript, mismatch, whole};
+use crate::math::{Array, Shape, integers};
+use crate::script::convert::{Argument, Call, IntoScript, mismatch};
 use crate::script::library::Library;
 use crate::script::numeric::{Mask, Matrix, Operand, Vector, is_truth};
 
@@ -45,16 +45,7 @@ impl Argument for Index {
         }
         let numbers = Value::convert(value.clone(), call)?.known()?;
         let wrong = || mismatch("whole numbers, a range or a mask as index", &value);
-        let indices = || {
-            let mut exact = true;
-            let index = |&x: &f64| {
-                whole(x).unwrap_or_else(|| {
-                    exact = false;
-                    0
-                })
-            };
-            Some(Vec::from_iter(numbers.iter().map(index))).filter(|_| exact).ok_or_else(wrong)
-        };
+        let indices = || integers(&numbers).ok_or_else(wrong);
         match (numbers.shape(), is_truth(&value)) {
             (Shape::Scalar, false) => Ok(Self::One(indices()?[0])),
             (Shape::Vector(_), false) => Ok(Self::Many(indices()?)),
