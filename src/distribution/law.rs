@@ -131,6 +131,11 @@ pub trait Law: Any + Debug + Send + Sync {
     /// For `x` in the support, short of its top. Accurate however close to zero or one the tail is.
     fn ln_tail<'g>(&self, p: &[Expr<'g>], x: Expr<'g>, side: Side) -> Expr<'g>;
 
+    /// The tail itself, if that is simpler than its logarithm.
+    fn closed_tail<'g>(&self, _p: &[Expr<'g>], _x: Expr<'g>, _side: Side) -> Option<Expr<'g>> {
+        None
+    }
+
     /// The point with mass `below` below it and `above` above, if there is a closed form.
     /// The two sum to one, and the smaller is the accurate one.
     fn closed_quantile<'g>(
@@ -202,15 +207,33 @@ impl dyn Law {
 
     /// The log of the mass on one side of any `x`.
     pub fn ln_mass<'g>(&self, p: &[Expr<'g>], x: Expr<'g>, side: Side) -> Expr<'g> {
+        let ends = side.pick([f64::NEG_INFINITY, 0.0], [0.0, f64::NEG_INFINITY]);
+        self.extended(p, x, ends, |x| self.ln_tail(p, x, side))
+    }
+
+    /// The mass on one side of any `x`.
+    pub fn mass<'g>(&self, p: &[Expr<'g>], x: Expr<'g>, side: Side) -> Expr<'g> {
+        self.extended(p, x, side.pick([0.0, 1.0], [1.0, 0.0]), |x| {
+            self.closed_tail(p, x, side).unwrap_or_else(|| self.ln_tail(p, x, side).exp())
+        })
+    }
+
+    /// A formula for a tail, with these `ends` below and above the support.
+    fn extended<'g>(
+        &self,
+        p: &[Expr<'g>],
+        x: Expr<'g>,
+        ends: [f64; 2],
+        tail: impl FnOnce(Expr<'g>) -> Expr<'g>,
+    ) -> Expr<'g> {
         let [low, high] = self.support(p);
         let (x, under) = match self.kind() {
             Kind::Discrete => (x.floor(), x.less(low) | x.equal(f64::NEG_INFINITY)),
             _ => (x, x.less_equal(low)),
         };
-        let end = |full: Side| Expr::from(if side == full { 0.0 } else { f64::NEG_INFINITY });
         // The top comes first, for a law whose support is one point.
-        let rest = || choose(under, || end(Side::Above), || self.ln_tail(p, x, side));
-        choose(x.greater_equal(high), || end(Side::Below), rest)
+        let rest = || choose(under, || ends[0].into(), || tail(x));
+        choose(x.greater_equal(high), || ends[1].into(), rest)
     }
 }
 

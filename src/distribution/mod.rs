@@ -197,6 +197,17 @@ impl Distribution {
         }
     }
 
+    /// The probability itself.
+    pub fn mass(&self, x: &Value, side: Side) -> Result<Value> {
+        self.proper("CDF")?;
+        match &self.form {
+            Form::Elements(law) if self.with(&[x]).into_iter().all(Value::is_known) => self
+                .each(x, |p, x| law::choose(x.unary(Unary::IsNan), || x, || law.mass(p, x, side))),
+            // A model will take the logarithm, which then undoes this and cannot underflow.
+            _ => self.ln_mass(x, side)?.unary(Unary::Exp),
+        }
+    }
+
     /// The law of each element on its own.
     pub fn marginals(&self) -> Result<Self> {
         let Form::Joint(joint, event) = &self.form else { return Ok(self.clone()) };

@@ -8,6 +8,8 @@ use crate::graph::natives::{Pointwise, pointwise};
 use crate::graph::{Expr, Graph};
 use crate::math::quadrature::integrate;
 use crate::math::random::{self, Stream};
+use crate::math::root::middle_number;
+use crate::math::special::normal_quantile;
 use crate::{Error, Result};
 
 /// The quantile of any law, as a formula.
@@ -61,8 +63,8 @@ impl Pointwise for Inverse {
 
     fn value(&self, args: &[f64]) -> f64 {
         let (p, masses) = args.split_at(args.len() - 2);
-        let side = if masses[0] <= masses[1] { Side::Below } else { Side::Above };
-        Fixed::new(&*self.0, p).search(side, side.pick(masses[0], masses[1]))
+        let (side, mass) = Side::smaller(masses[0], masses[1]);
+        Fixed::new(&*self.0, p).search(side, mass)
     }
 
     fn partial<'g>(&self, side: usize, args: &[Expr<'g>], x: Expr<'g>) -> Option<Expr<'g>> {
@@ -153,9 +155,18 @@ impl<'a> Fixed<'a> {
         let mean = self.law.closed_statistic(&self.p, Statistic::Mean).map(Expr::value);
         let guesses = mean.into_iter().chain(self.law.peaks(self.values));
         let mut guesses = guesses.chain([low / 2.0 + high / 2.0, low + 1.0, high - 1.0, 0.0]);
-        let start = guesses.find(|&x| low < x && x < high).unwrap_or(midpoint(low, high));
+        let start = guesses.find(|&x| low < x && x < high).unwrap_or(middle_number(low, high));
         match self.law.kind() {
-            Kind::Discrete => self.count(side, mass, start.floor()),
+            Kind::Discrete => {
+                // A normal law of the same width is seldom more than a step or two out.
+                let sd = self.law.closed_statistic(&self.p, Statistic::Sd).map_or(0.0, Expr::value);
+                let guess = start + side.pick(sd, -sd) * normal_quantile(mass);
+                self.count(
+                    side,
+                    mass,
+                    if low < guess && guess < high { guess } else { start }.round(),
+                )
+            }
             _ => self.newton(side, mass, start),
         }
     }
@@ -196,7 +207,7 @@ impl<'a> Fixed<'a> {
             let neighbour = if x == low { x.next_up() } else { x.next_down() };
             let next = if next == x { neighbour } else { next };
             let trusted = iteration < NEWTON_STEPS && low < next && next < high;
-            x = if trusted { next } else { midpoint(low, high) };
+            x = if trusted { next } else { middle_number(low, high) };
             if x <= low || x >= high {
                 break;
             }
@@ -327,7 +338,7 @@ impl<'a> Fixed<'a> {
 /// The same point by the smaller of its two masses, which is the accurate one.
 fn nearer_tail(side: Side, mass: f64) -> (Side, f64) {
     let (below, above) = side.pick((mass, 1.0 - mass), (1.0 - mass, mass));
-    if below <= above { (Side::Below, below) } else { (Side::Above, above) }
+    Side::smaller(below, above)
 }
 
 /// Forgives rounding in `mass`, so that the quantile of a count's own CDF is that count.
@@ -335,11 +346,4 @@ fn forgiving(side: Side, mass: f64) -> f64 {
     // A mass above that may be 1 − CDF has the rounding of a number near one.
     let rounding = if 1.0 - (1.0 - mass) == mass { 0.5 * mass.min(2e-16) } else { 0.0 };
     side.pick(mass * (1.0 - 1e-13), mass * (1.0 + 1e-13) + rounding)
-}
-
-/// Halfway between two numbers in the order of all floats, so 64 halvings find any one of them.
-fn midpoint(low: f64, high: f64) -> f64 {
-    let rank = |x: f64| i128::from(x.abs().to_bits()) * if x < 0.0 { -1 } else { 1 };
-    let middle = (rank(low) + rank(high)) / 2;
-    f64::from_bits(middle.unsigned_abs() as u64).copysign(middle as f64)
 }

@@ -44,7 +44,7 @@ pub fn evaluate(f: &dyn Fn(Vec<f64>) -> Result<Vec<f64>>, points: &[f64]) -> Res
         let Some(series) = series else { continue };
         for group in members.chunks(LANES) {
             let place = |k: usize| points[group[k.min(group.len() - 1)]];
-            let places =
+            let places: [f64; LANES] =
                 std::array::from_fn(|k| ((place(k) - low) - (high - place(k))) / (high - low));
             for (&i, y) in group.iter().zip(clenshaw(series, places)) {
                 values[i] = y.max(range[0]).min(range[1]);
@@ -113,10 +113,12 @@ fn fit(values: &[f64]) -> Option<[f64; NODES]> {
 /// Points that are summed side by side, since each step waits for the last.
 const LANES: usize = 8;
 
-fn clenshaw(series: &[f64; NODES], places: [f64; LANES]) -> [f64; LANES] {
-    let (mut last, mut earlier) = ([0.0; LANES], [0.0; LANES]);
+/// Sums a Chebyshev series at several places in [−1, 1], by Clenshaw's recurrence.
+#[inline]
+pub fn clenshaw<const N: usize>(series: &[f64], places: [f64; N]) -> [f64; N] {
+    let (mut last, mut earlier) = ([0.0; N], [0.0; N]);
     for term in series[1..].iter().rev() {
-        for k in 0..LANES {
+        for k in 0..N {
             (last[k], earlier[k]) = (2.0 * places[k] * last[k] + (term - earlier[k]), last[k]);
         }
     }

@@ -82,8 +82,9 @@ fn inverse_quadratic(a: Point, b: Point, c: Point) -> Option<f64> {
     (phi * phi < xi && (1.0 - phi).powi(2) < 1.0 - xi && x.is_finite()).then_some(x)
 }
 
-/// The number with as many others between it and `a` as between it and `b`.
-fn middle_number(a: f64, b: f64) -> f64 {
+/// The number with as many others between it and `a` as between it and `b`, so that 64
+/// halvings find any one of them.
+pub fn middle_number(a: f64, b: f64) -> f64 {
     let rank = |x: f64| x.abs().to_bits() as i64 * x.signum() as i64;
     let middle = rank(a).midpoint(rank(b));
     f64::from_bits(middle.unsigned_abs()).copysign(middle as f64)

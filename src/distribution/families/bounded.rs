@@ -16,7 +16,8 @@ pub const UNIFORM: Family<2> = Family {
     condition: Some((|[a, b]| a.less(b) & (b - a).is_finite(), "a < b")),
     support: |[a, b]| [a, b],
     ln_density: |[a, b], _| -(b - a).ln(),
-    ln_tail: |[a, b], x, side| from_smaller(side, |side| (side.pick(x - a, b - x) / (b - a)).ln()),
+    ln_tail: |p, x, side| UNIFORM.ln_beyond(p, x, side),
+    tail: Some(|[a, b], x, side| side.pick(x - a, b - x) / (b - a)),
     quantile: Some(|[a, b], below, above| a * above + b * below),
     mean: Some(|[a, b]| 0.5 * a + 0.5 * b),
     sd: Some(|[a, b]| (b - a) / 12f64.sqrt()),
@@ -39,9 +40,10 @@ pub const LOG_UNIFORM: Family<2> = Family {
     name: "log_uniform",
     arguments: [("a", Positive), ("b", Positive)],
     ln_density: |[a, b], x| -x.ln() - ln_ratio(a, b).ln(),
-    ln_tail: |[a, b], x, side| {
-        from_smaller(side, |side| (side.pick(ln_ratio(a, x), ln_ratio(x, b)) / ln_ratio(a, b)).ln())
-    },
+    ln_tail: |p, x, side| LOG_UNIFORM.ln_beyond(p, x, side),
+    tail: Some(|[a, b], x, side| {
+        (ln_ratio(side.pick(a, x), side.pick(x, b)) / ln_ratio(a, b)).min(1.0)
+    }),
     quantile: Some(|[a, b], below, _| {
         let root = (0.5 * below * ln_ratio(a, b)).exp();
         a * root * root

@@ -5,7 +5,7 @@ use rand::RngExt;
 use super::tails::Standard;
 use super::{Family, fill, sampled};
 use crate::distribution::law::Domain::{Count, NonNegative, Positive, Probability, Whole};
-use crate::distribution::law::{Kind, choose, from_smaller};
+use crate::distribution::law::{Kind, choose};
 use crate::graph::Expr;
 use crate::math::random::Stream;
 
@@ -116,9 +116,8 @@ pub const DISCRETE_UNIFORM: Family<2> = Family {
     condition: Some((|[a, b]| a.less_equal(b), "a <= b")),
     support: |[a, b]| [a, b],
     ln_density: |[a, b], _| -(b - a).ln_1p(),
-    ln_tail: |[a, b], k, side| {
-        from_smaller(side, |side| (side.pick(k - a + 1.0, b - k) / (b - a + 1.0)).ln())
-    },
+    ln_tail: |p, k, side| DISCRETE_UNIFORM.ln_beyond(p, k, side),
+    tail: Some(|[a, b], k, side| side.pick(k - a + 1.0, b - k) / (b - a + 1.0)),
     quantile: Some(|[a, b], below, _| a - 1.0 + (below * (b - a + 1.0) * (1.0 - 1e-15)).ceil()),
     mean: Some(|[a, b]| 0.5 * (a + b)),
     sd: Some(|[a, b]| ((b - a) * (b - a + 2.0) / 12.0).sqrt()),

@@ -3,25 +3,29 @@
 use std::f64::consts::{FRAC_2_PI, LN_2, PI, SQRT_2};
 
 use super::tails::Standard;
-use super::{Family, INF, LN_ROOT_TAU, fill, ln_1p_square, mirrored, sampled};
+use super::{Family, INF, LN_SQRT_TAU, fill, ln_1p_square, mirrored, sampled};
 
 use crate::distribution::law::Domain::{Positive, Real};
 use crate::distribution::law::{Kind, Side, choose, from_smaller};
 use crate::graph::Expr;
+use crate::math::elementwise::Unary;
 use crate::math::random;
 
 pub const NORMAL: Family<2> = Family {
     name: "normal",
     arguments: [("mu", Real), ("sd", Positive)],
-    ln_density: |[mu, sd], x| -0.5 * ((x - mu) / sd).square() - (sd.ln() + LN_ROOT_TAU),
+    ln_density: |[mu, sd], x| -0.5 * ((x - mu) / sd).square() - (sd.ln() + LN_SQRT_TAU),
     ln_tail: |[mu, sd], x, side| (side.pick(1.0, -1.0) * (x - mu) / sd).ln_normal_cdf(),
+    tail: Some(|[mu, sd], x, side| {
+        0.5 * (side.pick(mu - x, x - mu) / (SQRT_2 * sd)).unary(Unary::Erfc)
+    }),
     quantile: Some(|[mu, sd], below, above| {
         mu + sd * mirrored(below, above, Expr::normal_quantile)
     }),
     mean: Some(|[mu, _]| mu),
     sd: Some(|[_, sd]| sd),
     mode: Some(|[mu, _]| mu),
-    entropy: Some(|[_, sd]| sd.ln() + LN_ROOT_TAU + 0.5),
+    entropy: Some(|[_, sd]| sd.ln() + LN_SQRT_TAU + 0.5),
     draw: |[mu, sd], rng, out| fill(out, || mu + sd * random::normal(rng)),
     ..Family::PLAIN
 };
@@ -58,13 +62,14 @@ pub const CAUCHY: Family<2> = Family {
     name: "cauchy",
     arguments: [("mu", Real), ("scale", Positive)],
     ln_density: |[mu, scale], x| -ln_1p_square((x - mu) / scale) - (PI * scale).ln(),
-    ln_tail: |[mu, scale], x, side| {
-        from_smaller(side, |side| (scale.atan2(side.pick(mu - x, x - mu)) / PI).ln())
-    },
+    ln_tail: |p, x, side| CAUCHY.ln_beyond(p, x, side),
+    tail: Some(|[mu, scale], x, side| scale.atan2(side.pick(mu - x, x - mu)) / PI),
     quantile: Some(|[mu, scale], below, above| {
         mu + scale
             * mirrored(below, above, |p| {
-                p.less(0.25).select(-1.0 / (PI * p).tan(), (PI * (p - 0.5)).tan())
+                let is_far = p.less(0.25);
+                let slope = (PI * is_far.select(p, p - 0.5)).tan();
+                is_far.select(-1.0 / slope, slope)
             })
     }),
     mean: Some(|_| f64::NAN.into()),
@@ -81,6 +86,7 @@ pub const BREIT_WIGNER: Family<2> = Family {
     arguments: [("mass", Real), ("width", Positive)],
     ln_density: |[mass, width], x| (CAUCHY.ln_density)([mass, 0.5 * width], x),
     ln_tail: |[mass, width], x, side| (CAUCHY.ln_tail)([mass, 0.5 * width], x, side),
+    tail: Some(|[mass, width], x, side| CAUCHY.beyond([mass, 0.5 * width], x, side)),
     quantile: Some(|[mass, width], below, above| CAUCHY.at_mass([mass, 0.5 * width], below, above)),
     entropy: Some(|[_, width]| (2.0 * PI * width).ln()),
     ..CAUCHY
@@ -123,7 +129,7 @@ pub const SPLIT_NORMAL: Family<3> = Family {
     arguments: [("mode", Real), ("lower", Positive), ("upper", Positive)],
     ln_density: |[mode, lower, upper], x| {
         let z = (x - mode) / x.less(mode).select(lower, upper);
-        -0.5 * z.square() - ((0.5 * (lower + upper)).ln() + LN_ROOT_TAU)
+        -0.5 * z.square() - ((0.5 * (lower + upper)).ln() + LN_SQRT_TAU)
     },
     ln_tail: |[mode, lower, upper], x, side| {
         let (offset, near, far) = side.pick((x - mode, lower, upper), (mode - x, upper, lower));
@@ -144,7 +150,7 @@ pub const SPLIT_NORMAL: Family<3> = Family {
         ((1.0 - FRAC_2_PI).sqrt() * (upper - lower)).hypot(lower.sqrt() * upper.sqrt())
     }),
     mode: Some(|[mode, ..]| mode),
-    entropy: Some(|[_, lower, upper]| (0.5 * (lower + upper)).ln() + LN_ROOT_TAU + 0.5),
+    entropy: Some(|[_, lower, upper]| (0.5 * (lower + upper)).ln() + LN_SQRT_TAU + 0.5),
     ..Family::PLAIN
 };
 
@@ -166,15 +172,26 @@ pub const CRYSTAL_BALL: Family<4> = Family {
             Side::Below => choose(z.less_equal(-alpha), outside, || {
                 let core = z.ln_normal_cdf()
                     + ((-alpha).ln_normal_cdf() - z.ln_normal_cdf()).min(0.0).ln_1m_exp();
-                power.ln_add_exp(core + LN_ROOT_TAU) - total
+                power.ln_add_exp(core + LN_SQRT_TAU) - total
             }),
             Side::Above => choose(
                 z.less_equal(-alpha),
                 || outside().ln_1m_exp(),
-                || (-z).ln_normal_cdf() + LN_ROOT_TAU - total,
+                || (-z).ln_normal_cdf() + LN_SQRT_TAU - total,
             ),
         })
     },
+    quantile: Some(|[mu, sd, alpha, n], below, above| {
+        let [power, total] = crystal_masses(alpha, n);
+        let depth = (power - total - below.ln()) / (n - 1.0);
+        let core = || {
+            // The masses of a whole unit normal on each side of the point.
+            let unit = (total - LN_SQRT_TAU).exp();
+            let lower = unit * (below - (power - total).exp()) + (-alpha).ln_normal_cdf().exp();
+            mirrored(lower, unit * above, Expr::normal_quantile)
+        };
+        mu + sd * choose(depth.greater(0.0), || -alpha - n / alpha * depth.exp_m1(), core)
+    }),
     mode: Some(|[mu, ..]| mu),
     tail_orders: |[.., n]| [n - 1.0, INF],
     ..Family::PLAIN
@@ -188,7 +205,7 @@ fn crystal_depth<'g>(alpha: Expr<'g>, n: Expr<'g>, z: Expr<'g>) -> Expr<'g> {
 /// The logs of the power law's mass and of the whole, before normalising.
 fn crystal_masses<'g>(alpha: Expr<'g>, n: Expr<'g>) -> [Expr<'g>; 2] {
     let power = (n / (alpha * (n - 1.0))).ln() - 0.5 * alpha.square();
-    [power, power.ln_add_exp(alpha.ln_normal_cdf() + LN_ROOT_TAU)]
+    [power, power.ln_add_exp(alpha.ln_normal_cdf() + LN_SQRT_TAU)]
 }
 
 pub const FLAT: Family<0> = Family { name: "flat", kind: Kind::Improper, ..Family::PLAIN };

@@ -10,9 +10,10 @@ use std::sync::Arc;
 
 pub(super) use {bounded::BETA, counts::BINOMIAL, counts::poisson_kernel, line::NORMAL};
 
-use super::law::{Domain, Kind, Law, Side, Statistic, fill};
+use super::law::{Domain, Kind, Law, Side, Statistic, fill, from_smaller};
 use crate::graph::Expr;
 use crate::math::random::Stream;
+use crate::math::special::LN_SQRT_TAU;
 
 /// Every family that takes only numbers.
 pub fn all() -> Vec<Arc<dyn Law>> {
@@ -38,12 +39,11 @@ pub fn named(name: &str, args: Vec<crate::graph::Value>) -> crate::Result<super:
 
 const INF: f64 = f64::INFINITY;
 const EULER: f64 = std::f64::consts::EULER_GAMMA;
-/// ½ ln 2π
-const LN_ROOT_TAU: f64 = 0.918_938_533_204_672_8;
 
 type Args<'g, const N: usize> = [Expr<'g>; N];
 type Formula<const N: usize> = Option<for<'g> fn(Args<'g, N>) -> Expr<'g>>;
 type Condition<const N: usize> = (for<'g> fn(Args<'g, N>) -> Expr<'g>, &'static str);
+type Tail<const N: usize> = for<'g> fn(Args<'g, N>, Expr<'g>, Side) -> Expr<'g>;
 type Quantile<const N: usize> = for<'g> fn(Args<'g, N>, Expr<'g>, Expr<'g>) -> Expr<'g>;
 type Draw<const N: usize> = fn([f64; N], &mut Stream, &mut [f64]) -> Option<()>;
 
@@ -55,7 +55,8 @@ pub(super) struct Family<const N: usize> {
     condition: Option<Condition<N>>,
     support: for<'g> fn(Args<'g, N>) -> [Expr<'g>; 2],
     ln_density: for<'g> fn(Args<'g, N>, Expr<'g>) -> Expr<'g>,
-    ln_tail: for<'g> fn(Args<'g, N>, Expr<'g>, Side) -> Expr<'g>,
+    ln_tail: Tail<N>,
+    tail: Option<Tail<N>>,
     quantile: Option<Quantile<N>>,
     mean: Formula<N>,
     sd: Formula<N>,
@@ -75,6 +76,7 @@ impl<const N: usize> Family<N> {
         support: |_| [(-INF).into(), INF.into()],
         ln_density: |_, _| 0.0.into(),
         ln_tail: |_, _, _| f64::NAN.into(),
+        tail: None,
         quantile: None,
         mean: None,
         sd: None,
@@ -87,7 +89,17 @@ impl<const N: usize> Family<N> {
     /// The same from zero up.
     const POSITIVE: Self = Self { support: |_| [0.0.into(), INF.into()], ..Self::PLAIN };
 
-    /// The closed quantile, for families that are this one in other arguments.
+    /// The closed tail, for families that are this one in other arguments.
+    fn beyond<'g>(&self, p: Args<'g, N>, x: Expr<'g>, side: Side) -> Expr<'g> {
+        self.closed_tail(&p, x, side).unwrap_or(f64::NAN.into())
+    }
+
+    /// Its logarithm, for a tail that cannot underflow.
+    fn ln_beyond<'g>(&self, p: Args<'g, N>, x: Expr<'g>, side: Side) -> Expr<'g> {
+        from_smaller(side, |side| self.beyond(p, x, side).ln())
+    }
+
+    /// The closed quantile, likewise.
     fn at_mass<'g>(&self, p: Args<'g, N>, below: Expr<'g>, above: Expr<'g>) -> Expr<'g> {
         self.closed_quantile(&p, below, above).unwrap_or(f64::NAN.into())
     }
@@ -130,6 +142,10 @@ impl<const N: usize> Law for Family<N> {
 
     fn ln_tail<'g>(&self, p: &[Expr<'g>], x: Expr<'g>, side: Side) -> Expr<'g> {
         (self.ln_tail)(fixed(p), x, side)
+    }
+
+    fn closed_tail<'g>(&self, p: &[Expr<'g>], x: Expr<'g>, side: Side) -> Option<Expr<'g>> {
+        self.tail.map(|tail| tail(fixed(p), x, side))
     }
 
     fn closed_quantile<'g>(

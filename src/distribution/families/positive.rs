@@ -7,7 +7,7 @@ use rand_distr::Gamma;
 
 use super::line::{CAUCHY, NORMAL};
 use super::tails::Standard;
-use super::{EULER, Family, INF, LN_ROOT_TAU, cumulative_hazard, fill, sampled};
+use super::{EULER, Family, INF, LN_SQRT_TAU, cumulative_hazard, fill, sampled};
 
 use crate::distribution::law::Domain::{Positive, Real};
 use crate::distribution::law::{Side, choose, from_smaller};
@@ -24,6 +24,7 @@ pub const HALF_NORMAL: Family<1> = Family {
             side.pick((x / sd / SQRT_2).erf().ln(), (-x / sd).ln_normal_cdf() + LN_2)
         })
     },
+    tail: Some(|[sd], x, side| (x / (SQRT_2 * sd)).unary(side.pick(Unary::Erf, Unary::Erfc))),
     quantile: Some(|[sd], below, above| {
         sd * choose(
             below.less(above),
@@ -34,7 +35,7 @@ pub const HALF_NORMAL: Family<1> = Family {
     mean: Some(|[sd]| FRAC_2_PI.sqrt() * sd),
     sd: Some(|[sd]| (1.0 - FRAC_2_PI).sqrt() * sd),
     mode: Some(|_| 0.0.into()),
-    entropy: Some(|[sd]| sd.ln() + LN_ROOT_TAU + 0.5 - LN_2),
+    entropy: Some(|[sd]| sd.ln() + LN_SQRT_TAU + 0.5 - LN_2),
     draw: |[sd], rng, out| fill(out, || sd * random::normal(rng).abs()),
     ..Family::POSITIVE
 };
@@ -43,9 +44,8 @@ pub const HALF_CAUCHY: Family<1> = Family {
     name: "half_cauchy",
     arguments: [("scale", Positive)],
     ln_density: |[scale], x| (CAUCHY.ln_density)([0.0.into(), scale], x) + LN_2,
-    ln_tail: |[scale], x, side| {
-        from_smaller(side, |side| (FRAC_2_PI * side.pick(x.atan2(scale), scale.atan2(x))).ln())
-    },
+    ln_tail: |p, x, side| HALF_CAUCHY.ln_beyond(p, x, side),
+    tail: Some(|[scale], x, side| side.pick(x, scale).atan2(side.pick(scale, x)) / FRAC_PI_2),
     quantile: Some(|[scale], below, above| {
         scale * (FRAC_PI_2 * below).sin() / (FRAC_PI_2 * above).sin()
     }),
@@ -62,11 +62,12 @@ pub const LOGNORMAL: Family<2> = Family {
     arguments: [("mu", Real), ("sd", Positive)],
     ln_density: |p, x| x.greater(0.0).guard((NORMAL.ln_density)(p, x.ln()) - x.ln()),
     ln_tail: |p, x, side| (NORMAL.ln_tail)(p, x.ln(), side),
+    tail: Some(|p, x, side| NORMAL.beyond(p, x.ln(), side)),
     quantile: Some(|p, below, above| NORMAL.at_mass(p, below, above).exp()),
     mean: Some(|[mu, sd]| (mu + 0.5 * sd.square()).exp()),
     sd: Some(|[mu, sd]| (mu + sd.square()).exp() * (-(-sd.square()).exp_m1()).sqrt()),
     mode: Some(|[mu, sd]| (mu - sd.square()).exp()),
-    entropy: Some(|[mu, sd]| mu + sd.ln() + LN_ROOT_TAU + 0.5),
+    entropy: Some(|[mu, sd]| mu + sd.ln() + LN_SQRT_TAU + 0.5),
     draw: |[mu, sd], rng, out| fill(out, || (mu + sd * random::normal(rng)).exp()),
     ..Family::POSITIVE
 };

@@ -25,6 +25,7 @@ fn laws() -> Vec<Distribution> {
         named("weibull", &[40.0, 1e9]),
         named("log_uniform", &[1e-21, 1e9]),
         named("crystal_ball", &[0.0, 1e-21, 2.0, 8.0]),
+        named("crystal_ball", &[0.0, 1.0, 9.0, 8.0]),
         named("von_mises", &[0.0, 1e6]),
         named("von_mises", &[1.0, 0.0]),
         named("poisson", &[4e4]),
@@ -133,6 +134,23 @@ fn quantiles_invert_the_tails() {
             assert_close(&format!("{law}: ends"), &ends, &[low, high], 1e-13, 0.0);
         }
     });
+}
+
+#[test]
+fn plain_tails_agree_with_their_logarithms() {
+    for_all(laws(), |law| {
+        let places = [breaks(&law), vec![-INF, -1e300, 0.0, 1e300, INF, NAN]].concat().into();
+        for side in [Below, Above] {
+            let logarithms = law.ln_mass(&places, side).unwrap().known().unwrap();
+            let expected = Vec::from_iter(logarithms.iter().map(|x| x.exp()));
+            let found = law.mass(&places, side).unwrap().known().unwrap();
+            assert_close(&format!("{law} {side:?}"), &found, &expected, 1e-11, 1e-290);
+        }
+    });
+    assert_eq!(
+        named("uniform", &[0.0, 10.0]).mass(&1.0.into(), Below).unwrap().number().unwrap(),
+        0.1
+    );
 }
 
 /// Searches that start in a gap, or are thrown far into a tail by one.

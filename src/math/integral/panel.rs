@@ -8,6 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Integrand;
 use crate::Result;
 use crate::error::domain;
+use crate::math::chebyshev::clenshaw;
 use crate::math::quadrature::KRONROD;
 
 const NODES: usize = 21;
@@ -275,15 +276,8 @@ impl Panel {
         integral
     }
 
-    /// Sums a Chebyshev series at several x at once, by Clenshaw's recurrence.
+    /// Sums a Chebyshev series at several x at once.
     pub fn sum_series<const N: usize>(&self, series: &[f64], places: [f64; N]) -> [f64; N] {
-        let (mut u, mut next, mut after) = (places, [0.0; N], [0.0; N]);
-        u.iter_mut().for_each(|x| *x = self.coordinate(*x));
-        for c in series[1..].iter().rev() {
-            for i in 0..N {
-                (next[i], after[i]) = (c - after[i] + 2.0 * u[i] * next[i], next[i]);
-            }
-        }
-        std::array::from_fn(|i| series[0] - after[i] + u[i] * next[i])
+        clenshaw(series, places.map(|x| self.coordinate(x)))
     }
 }

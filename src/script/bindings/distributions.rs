@@ -130,15 +130,11 @@ fn methods(lib: &mut Library) {
             "The log density: one for each element, or for each vector of a joint law.",
             Distribution::ln_pdf,
         ),
-        ("cdf(x)", "The probability of a value at or below `x`.", |d, x| {
-            d.ln_mass(x, Side::Below)?.unary(Unary::Exp)
-        }),
+        ("cdf(x)", "The probability of a value at or below `x`.", |d, x| d.mass(x, Side::Below)),
         ("logcdf(x)", "Its logarithm, accurate far into the tail.", |d, x| {
             d.ln_mass(x, Side::Below)
         }),
-        ("sf(x)", "The probability of a value above `x`.", |d, x| {
-            d.ln_mass(x, Side::Above)?.unary(Unary::Exp)
-        }),
+        ("sf(x)", "The probability of a value above `x`.", |d, x| d.mass(x, Side::Above)),
         ("logsf(x)", "Its logarithm, accurate far into the tail.", |d, x| {
             d.ln_mass(x, Side::Above)
         }),
