@@ -53,6 +53,13 @@ macro_rules! domain {
 }
 pub(crate) use domain;
 
+pub fn require_probabilities(all: &[f64]) -> Result<()> {
+    match all.iter().find(|p| !(0.0..=1.0).contains(*p)) {
+        Some(p) => invalid!("a probability must be between 0 and 1, but it is {p}"),
+        None => Ok(()),
+    }
+}
+
 /// The known name most like `name`, if any is close enough to be a slip of the fingers.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();

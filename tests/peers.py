@@ -40,7 +40,7 @@ for name in fits.keys() {
     for variable in ["a", "v", "phase", "gps.time", "grid"] {
         means[variable] = fit[variable].mean();
     }
-    said[name] = #{ means: means, weights: fit.weights, loglike: fit.loglike().values() };
+    said[name] = #{ means: means, weights: fit.weights, loglike: fit.loglike().unweighted() };
 }
 table(#{ name: ["θ", "=1+1"], x: [1e-21, NAN] }).save("table.npz");
 said.density = density(fits.chains.a).values;

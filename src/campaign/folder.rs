@@ -21,7 +21,7 @@ const VERSION: u64 = 1;
 pub struct Manifest {
     format: String,
     version: u64,
-    written_by: String,
+    pub written_by: String,
     /// Random. It starts the name of each log, so that one from elsewhere is never read.
     id: String,
     pub items: usize,

@@ -8,13 +8,13 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::folder::Log;
+use super::folder::{Folder, Log};
 use super::record::Record;
 use super::{Campaign, Share, note_inputs};
 use crate::math::random::{self, Stream};
 use crate::math::table::Table;
 use crate::monitor::{Monitor, Task};
-use crate::store::identity::Parts;
+use crate::store::identity::{Parts, require_this_release};
 use crate::{Error, Result};
 
 /// The stack that a thread needs to reach a script's limits on nesting before its own.
@@ -115,7 +115,10 @@ impl Campaign {
         let before = own.len() - pending.len();
         if pending.is_empty() {
             return Ok(());
-        } else if before > 0 {
+        } else if let Some(Folder { path, manifest }) = &self.folder {
+            require_this_release(path, &manifest.written_by, "`read_campaign`")?;
+        }
+        if before > 0 {
             monitor.note(&format!("resuming the {name} with {before} of {} items done", own.len()));
         }
         let _resumable = self.folder.is_some().then(|| monitor.resumable());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Design, Draws, Variable};
 use crate::Result;
-use crate::error::invalid;
+use crate::error::{invalid, require_probabilities};
 use crate::graph::Value;
 use crate::math::elementwise::truth;
 use crate::math::rounding::round_by_error;
@@ -51,14 +51,13 @@ impl Column {
 
     /// One more value for each of `draws`.
     pub fn beside(draws: &Draws, values: Array) -> Self {
-        Self {
-            shape: Shape::Scalar,
-            elements: vec![values],
-            bounds: Vec::new(),
-            periodic: false,
-            label: None,
-            design: draws.0.design.clone(),
-        }
+        Self::computed(&draws.0.design, Shape::Scalar, vec![values])
+    }
+
+    /// The result of a formula, which has no label and no known bounds.
+    fn computed(design: &Arc<Design>, shape: Shape, elements: Vec<Array>) -> Self {
+        let design = design.clone();
+        Self { shape, elements, bounds: Vec::new(), periodic: false, label: None, design }
     }
 
     /// The shape of one draw.
@@ -92,8 +91,20 @@ impl Column {
         &self.elements
     }
 
-    /// The draws without their weights, one in each row.
+    /// The draws, one in each row, if they are a fair sample as they stand.
     pub fn values(&self) -> Result<Array> {
+        if self.design.weights().is_some_and(|all| all.iter().any(|&weight| weight != all[0])) {
+            invalid!(
+                "these draws have weights, without which their values would mislead\n\
+                 Use the column's own `mean()` or `quantile(p)`, or take the column from \
+                 `fit.resample(n)`. `unweighted()` gives the values to pair with `fit.weights`."
+            );
+        }
+        self.unweighted()
+    }
+
+    /// The draws without any weights that they have, one in each row.
+    pub fn unweighted(&self) -> Result<Array> {
         let each =
             if self.shape.is_scalar() { Shape::Scalar } else { Shape::Vector(self.shape.size()) };
         let rows = (0..self.count()).flat_map(|i| self.elements.iter().map(move |draws| draws[i]));
@@ -134,7 +145,8 @@ impl Column {
         let Some(first) = columns.next() else { invalid!("there is no column of draws here") };
         if !columns.all(|column| Arc::ptr_eq(&column.design, &first.design)) {
             invalid!(
-                "these columns come from different runs, so their draws do not pair up; `resample(n)` both and use `values()`"
+                "these columns come from different runs, so their draws do not pair up; \
+                 `resample(n)` both and use `values()`"
             );
         }
         let mut shapes =
@@ -150,14 +162,7 @@ impl Column {
             formula(&args.collect::<Result<Vec<Value>>>()?)?.known()
         };
         let elements = (0..shape.size()).map(element).collect::<Result<_>>()?;
-        Ok(Self {
-            shape,
-            elements,
-            bounds: Vec::new(),
-            periodic: false,
-            label: None,
-            design: first.design.clone(),
-        })
+        Ok(Self::computed(&first.design, shape, elements))
     }
 
     /// The draws of one element. A periodic one that lies across its seam is moved into one piece.
@@ -198,8 +203,7 @@ impl Column {
         let results: Vec<Array> = (0..self.count()).map(result).collect::<Result<_>>()?;
         let element = |k: usize| results.iter().map(|result| result[k]).collect();
         let elements = (0..shape.size()).map(element).collect();
-        // The result is a formula of the draws, with no bounds that are known.
-        Ok(Self { shape, elements, ..Self::combine(&[Ok(self)], |x| Ok(x[0].clone()))? })
+        Ok(Self::computed(&self.design, shape, elements))
     }
 
     /// The sum of the elements of each draw.
@@ -209,15 +213,7 @@ impl Column {
                 sums.iter_mut().zip(&draws[at.clone()]).for_each(|(sum, draw)| *sum += draw);
             }
         });
-        let (elements, design) = (vec![sums], self.design.clone());
-        Self {
-            shape: Shape::Scalar,
-            elements,
-            bounds: Vec::new(),
-            periodic: false,
-            label: None,
-            design,
-        }
+        Self::computed(&self.design, Shape::Scalar, vec![sums])
     }
 
     pub fn sample(&self, element: usize) -> Sample<'_> {
@@ -252,9 +248,7 @@ impl Column {
     }
 
     pub fn quantile(&self, probabilities: &Array) -> Result<Value> {
-        if let Some(p) = probabilities.iter().find(|p| !(0.0..=1.0).contains(*p)) {
-            invalid!("a probability must be between 0 and 1, but it is {p}");
-        }
+        require_probabilities(probabilities)?;
         self.each(probabilities, |sample| sample.quantiles(probabilities))
     }
 

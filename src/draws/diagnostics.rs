@@ -14,7 +14,7 @@ use ranks::{NormalScores, Ranked};
 
 /// With fewer draws in a chain, Geyer's rule has no lags to sum and ignores the data.
 const FEWEST_DRAWS: usize = 10;
-const PROBABILITIES: [f64; 3] = [0.05, 0.5, 0.95];
+pub(super) const PROBABILITIES: [f64; 3] = [0.05, 0.5, 0.95];
 
 /// All but the quantiles are NaN if the draws are constant, too few, or not all finite.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,7 +32,7 @@ pub struct Diagnostics {
 }
 
 impl Diagnostics {
-    fn only(quantiles: [f64; 3]) -> Self {
+    pub(super) fn only(quantiles: [f64; 3]) -> Self {
         let nan = f64::NAN;
         Self { rhat: nan, ess_bulk: nan, ess_tail: nan, ess_mean: nan, mcse: nan, quantiles }
     }

@@ -84,6 +84,8 @@ pub struct Origin {
     pub evidence: Option<Evidence>,
     /// For weighted draws that are not independent, how many of them are worth one that is.
     pub redundancy: Option<f64>,
+    /// For the draws of a nested run, which are in order of death: the points alive at each.
+    pub alive: Option<Vec<f64>>,
     /// Reasons not to trust the draws, as sentences with advice.
     pub faults: Vec<String>,
     /// Remarks that do not affect the verdict.
@@ -94,6 +96,7 @@ pub struct Origin {
 #[derive(Clone)]
 pub struct Draws(Arc<Inner>);
 
+#[derive(Clone)]
 struct Inner {
     variables: Vec<Variable>,
     /// One for each element of each variable.
@@ -140,16 +143,22 @@ impl Draws {
     }
 
     /// As one more result for each of `parent`'s draws, so that their columns pair up.
-    pub fn paired_with(self, parent: &Self) -> Self {
-        let Inner { variables, columns, len, origin, .. } = &*self.0;
-        Self(Arc::new(Inner {
-            variables: variables.clone(),
-            columns: columns.clone(),
-            design: parent.0.design.clone(),
-            len: *len,
-            origin: origin.clone(),
-            summary: OnceLock::new(),
-        }))
+    pub fn paired_with(mut self, parent: &Self) -> Self {
+        let own = Arc::make_mut(&mut self.0);
+        (own.design, own.summary) = (parent.0.design.clone(), OnceLock::new());
+        self
+    }
+
+    /// With one more reason not to trust them, which comes first.
+    pub fn with_fault(mut self, fault: &str) -> Self {
+        Arc::make_mut(&mut self.0).origin.faults.insert(0, fault.into());
+        self
+    }
+
+    /// With one more remark.
+    pub fn with_note(mut self, note: &str) -> Self {
+        Arc::make_mut(&mut self.0).origin.notes.push(note.into());
+        self
     }
 
     /// The same draws with another design and origin.

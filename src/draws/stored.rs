@@ -22,6 +22,7 @@ stored!(Origin {
     wary,
     evidence,
     redundancy,
+    alive,
     faults,
     notes
 });
@@ -71,6 +72,8 @@ impl Draws {
             invalid!("the chains or variables differ in length");
         } else if self.origin().divergent.iter().any(|&at| at >= count) {
             invalid!("a divergence is noted beyond the last draw");
+        } else if self.origin().alive.as_ref().is_some_and(|alive| alive.len() != count) {
+            invalid!("the live points are not counted once for each draw");
         } else if let Some(weights) = self.design().weights() {
             let sound = weights.len() == count && weights.iter().all(|&weight| weight >= 0.0);
             if !(sound && (weights.iter().sum::<f64>() - 1.0).abs() < 1e-3) {

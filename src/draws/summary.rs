@@ -4,11 +4,11 @@ use std::fmt;
 
 use rayon::prelude::*;
 
-use super::diagnostics::Diagnoser;
-use super::{Column, Design, Draws};
+use super::diagnostics::{Diagnoser, Diagnostics, PROBABILITIES, ess_of_mean};
+use super::{Column, Design, Draws, Origin, Variable};
 use crate::Result;
 use crate::math::rounding::{round_by_error, significant};
-
+use crate::math::statistics::Sample;
 use crate::math::table::Table;
 use crate::math::text;
 
@@ -28,43 +28,71 @@ pub struct Row {
     pub rhat: f64,
 }
 
-fn row(
-    name: String,
-    derived: bool,
-    column: &Column,
-    diagnoser: Option<&Diagnoser>,
-    redundancy: f64,
-) -> Row {
-    let sample = column.sample(0);
-    let (mean, sd) = (sample.mean(), sample.sd());
-    let quantiles = || {
-        let found = sample.quantiles(&[0.05, 0.5, 0.95]);
-        [found[0], found[1], found[2]]
-    };
-    let Some(diagnoser) = diagnoser else {
-        let ess = match column.design() {
-            Design::Equal(size) => *size,
-            _ => sample.effective_size() / redundancy,
+/// The standard error of a mean over a nested run. It comes from the scatter of the values on each
+/// contour and from the doubt about the volumes (Higson and others 2018, Bayesian Analysis 13, 873).
+///
+/// The fall in ln volume at a death is uncertain by 1 / `alive`. A larger one moves weight to that
+/// point from all the later ones.
+fn nested_error(sample: Sample, alive: &[f64], mean: f64, sd: f64) -> f64 {
+    let deaths = sample.values.iter().zip(sample.weights.unwrap_or_default()).zip(alive);
+    let (mut later, mut variance) = (0.0, 0.0);
+    for ((value, weight), alive) in deaths.rev() {
+        let own = if *weight > 0.0 && sd > 0.0 { weight * ((value - mean) / sd) } else { 0.0 };
+        variance += (own - later / alive).powi(2);
+        later += own;
+    }
+    sd * f64::sqrt(variance)
+}
+
+impl Row {
+    /// Of one element of `variable`. Only chains have a `diagnoser`.
+    fn new(
+        (variable, element, column): &(&Variable, usize, Column),
+        origin: &Origin,
+        diagnoser: Option<&Diagnoser>,
+    ) -> Self {
+        let sample = column.sample(0);
+        let (mean, sd) = (sample.mean(), sample.sd());
+        let quantiles = || {
+            let found = sample.quantiles(&PROBABILITIES);
+            [found[0], found[1], found[2]]
         };
-        let (quantiles, mcse, rhat) = (quantiles(), sd / ess.sqrt(), f64::NAN);
-        return Row {
+        let found = match (diagnoser, column.design()) {
+            (Some(diagnoser), &Design::Chains(chains)) => match column.across_seam(0) {
+                None => diagnoser.diagnose(sample.values),
+                // A step across a seam is a short one, so mixing is judged in one piece.
+                Some(whole) => Diagnostics {
+                    quantiles: quantiles(),
+                    mcse: sd / ess_of_mean(sample.values, chains).sqrt(),
+                    ..diagnoser.diagnose(&whole)
+                },
+            },
+            (_, design) => {
+                let ess = match design {
+                    Design::Equal(size) => *size,
+                    _ => sample.effective_size() / origin.redundancy.unwrap_or(1.0),
+                };
+                let mcse = match origin.alive.as_ref().filter(|_| sample.weights.is_some()) {
+                    Some(alive) => nested_error(sample, alive, mean, sd),
+                    None => sd / ess.sqrt(),
+                };
+                Diagnostics { ess_bulk: ess, ess_tail: ess, mcse, ..Diagnostics::only(quantiles()) }
+            }
+        };
+        let Diagnostics { quantiles, mcse, ess_bulk, ess_tail, rhat, .. } = found;
+        let name = variable.shape.element_name(&variable.name, *element);
+        Self {
             name,
-            derived,
+            derived: variable.derived,
             mean,
             sd,
             quantiles,
             mcse,
-            ess_bulk: ess,
-            ess_tail: ess,
+            ess_bulk,
+            ess_tail,
             rhat,
-        };
-    };
-    let found = diagnoser.diagnose(sample.values);
-    let (quantiles, mcse) = (found.quantiles, found.mcse);
-    // A step across a seam is a short one, so mixing is judged in one piece.
-    let found = column.across_seam(0).map_or(found, |whole| diagnoser.diagnose(&whole));
-    let (ess_bulk, ess_tail, rhat) = (found.ess_bulk, found.ess_tail, found.rhat);
-    Row { name, derived, mean, sd, quantiles, mcse, ess_bulk, ess_tail, rhat }
+        }
+    }
 }
 
 /// One of the quantiles at 5%, 50% and 95%. A heavy tail inflates the sd, which must not round it away.
@@ -83,18 +111,8 @@ impl Draws {
                 _ => None,
             };
             let elements: Vec<_> = self.elements().collect();
-            let rows = elements.par_iter().with_min_len(1 + 100_000 / (1 + self.count())).map(
-                |(variable, i, column)| {
-                    row(
-                        variable.shape.element_name(&variable.name, *i),
-                        variable.derived,
-                        column,
-                        diagnoser.as_ref(),
-                        self.origin().redundancy.unwrap_or(1.0),
-                    )
-                },
-            );
-            rows.collect()
+            let elements = elements.par_iter().with_min_len(1 + 100_000 / (1 + self.count()));
+            elements.map(|one| Row::new(one, self.origin(), diagnoser.as_ref())).collect()
         })
     }
 

@@ -35,6 +35,12 @@ impl Draws {
         self.worst(|row| -ess(row)).map_or(0.0, ess)
     }
 
+    /// The number of independent draws that would give every number as well as these do.
+    pub fn worth(&self) -> f64 {
+        let for_means = self.rows().iter().map(|row| (row.sd / row.mcse).powi(2));
+        for_means.filter(|_| self.origin().alive.is_some()).fold(self.least_ess(), f64::min)
+    }
+
     /// The greatest R-hat of any number, or NaN if there is none.
     pub fn worst_rhat(&self) -> f64 {
         self.worst(|row| row.rhat).map_or(f64::NAN, |row| row.rhat)
@@ -46,7 +52,10 @@ impl Draws {
         let Design::Chains(chains) = *self.design() else {
             if self.least_ess() < FEWEST_WEIGHTED.min(self.count() as f64 / 2.0) {
                 let size = self.least_ess();
-                faults.push(format!("The weight rests on only {size:.0} effective draws. Make more draws or, if these were reweighted, sample the new model itself."));
+                faults.push(format!(
+                    "The weight rests on only {size:.0} effective draws. Make more draws or, if \
+                     these were reweighted, sample the new model itself."
+                ));
             }
             return faults;
         };
@@ -75,18 +84,25 @@ impl Draws {
         if let Some(row) = self.worst(|row| row.rhat).filter(|row| row.rhat > HIGHEST_RHAT) {
             let advice = match row.rhat {
                 ..1.2 => format!("Try `draws: {needed}`."),
-                _ => "They may sit in separate modes: look at `trace()`, and try `method: \"nested\"` or narrower priors.".into(),
+                _ => "They may sit in separate modes: look at `trace()`, and try `method: \
+                      \"nested\"` or narrower priors."
+                    .into(),
             };
             faults.push(format!(
                 "The chains disagree about `{}`: R-hat is {:.3}, above {HIGHEST_RHAT}. {advice}",
                 row.name, row.rhat
             ));
         } else if let Some(row) = self.worst(|row| -ess(row)).filter(|_| least < FEWEST_EFFECTIVE) {
-            faults.push(format!("`{}` has only {least:.0} effective draws, below {FEWEST_EFFECTIVE}. Try `draws: {needed}`.", row.name));
+            faults.push(format!(
+                "`{}` has only {least:.0} effective draws, below {FEWEST_EFFECTIVE}. Try `draws: \
+                 {needed}`.",
+                row.name
+            ));
         }
         if self.origin().too_many(self.origin().divergent.len(), self.count()) {
             faults.push(format!(
-                "{}, so part of the posterior may be missing. Write a hierarchy as `mu + tau * z`, or try `method: \"nested\"`.",
+                "{}, so part of the posterior may be missing. Write a hierarchy as `mu + tau * \
+                 z`, or try `method: \"nested\"`.",
                 self.divergences()
             ));
         }

@@ -29,7 +29,6 @@ const MOST_RETREATS: usize = 3;
 const SLUGGISH: f64 = 0.045;
 /// With an R-hat above this, a longer run would not bring the chains together.
 const HOPELESS: f64 = 1.3;
-
 /// One from the limit up to this is often chance, which a run of twice the length clears.
 const MARGINAL: f64 = 1.05;
 
@@ -79,6 +78,9 @@ pub trait Chain: Resume + Send + Sized {
         monitor: &Monitor,
         task: &Task,
     ) -> Result<()>;
+
+    /// The last points that it has reached, if it has found a start.
+    fn whereabouts(&self) -> Vec<&[f64]>;
 
     /// The number of walkers that take turns in the trail.
     fn strands(&self) -> usize {
@@ -133,8 +135,12 @@ pub fn run<C: Chain>(
             .save_and_stop(&run.snapshot(), model, || run.so_far(UNFINISHED), monitor)
             .into());
     }
-    let partial = monitor.spare(|| run.so_far("The run was cut short.")).ok();
-    Err(Stopped { error, partial: partial.filter(|fit| fit.draws.count() > 0).map(Box::new) })
+    let has_draws = run.chains.iter().any(|(_, trail)| trail.len() > 0);
+    let partial = match has_draws || monitor.is_cancelled() {
+        true => monitor.spare(|| run.so_far("The run was cut short.")),
+        false => run.whereabouts(),
+    };
+    Err(Stopped::with(error, partial))
 }
 
 fn complete<C: Chain>(
@@ -159,13 +165,11 @@ fn complete<C: Chain>(
         // The first estimate of the ESS is too rough for this.
         let sluggish = || goal > draws && fit.draws.least_ess() < SLUGGISH * (count * goal) as f64;
         if retreats == MOST_RETREATS || retreats > 0 && sluggish() {
-            run.origin.faults.push(
+            return Ok(fit.with_fault(
                 "Trajectories diverged, and shorter steps did not cure the run. The posterior may \
                  have a narrow neck that the chains miss. Write a hierarchy as `mu + tau * z`, or \
-                 try `method: \"nested\"`."
-                    .into(),
-            );
-            return run.collect(thinning);
+                 try `method: \"nested\"`.",
+            ));
         }
         let least = if wanted > 0.0 { fit.draws.least_ess() } else { 0.0 };
         let hopeless = || {
@@ -180,10 +184,10 @@ fn complete<C: Chain>(
         } else if least >= wanted || options.ess.is_none() && (goal >= most || hopeless()) {
             return Ok(fit);
         } else if goal >= most {
-            run.origin.faults.push(format!(
-                "The run gave up at {least:.0} of the {wanted} effective draws that were asked for."
-            ));
-            return run.collect(1);
+            return Ok(fit.with_fault(&format!(
+                "The run gave up at {least:.0} of the {wanted} effective draws that were asked \
+                 for."
+            )));
         }
         run.origin.wary |= options.ess.is_none();
         let longer = (goal as f64 * (1.15 * wanted / least).clamp(1.2, 4.0)).ceil() as usize;
@@ -203,11 +207,19 @@ pub fn checked_size(model: &Model, options: &SampleOptions) -> Result<(usize, us
     let (chains, draws) = options.size();
     if !(1..=MOST_CHAINS).contains(&chains) || draws == 0 {
         invalid!(
-            "sampling needs from 1 to {MOST_CHAINS} chains and at least one draw, not {chains} and {draws}"
+            "sampling needs from 1 to {MOST_CHAINS} chains and at least one draw, not {chains} \
+             and {draws}"
         );
     }
-    let most = (chains * draws).max(options.ess.unwrap_or(0.0) as usize);
-    Shape::Matrix(most, width(model)).checked().map(|_| (chains, draws))
+    let longest = draws.max(options.warmup.unwrap_or(0));
+    let most = chains.saturating_mul(longest).max(options.ess.unwrap_or(0.0) as usize);
+    if Shape::Matrix(most, width(model)).checked().is_err() {
+        invalid!(
+            "{most} draws of {} numbers each are too many: the limit is {MAX_LEN} numbers",
+            width(model)
+        );
+    }
+    Ok((chains, draws))
 }
 
 struct Run<'a, C> {
@@ -316,12 +328,16 @@ impl<C: Chain> Run<'_, C> {
 
     /// The draws of a run that has not ended, with that as their fault.
     fn so_far(&self, fault: &str) -> Result<Fit> {
-        let fit = self.collect(1)?;
-        let origin = Origin {
-            faults: [&[fault.into()], &fit.draws.origin().faults[..]].concat(),
-            ..fit.draws.origin().clone()
-        };
-        Ok(Fit { draws: fit.draws.reweighted(fit.draws.design().clone(), origin), ..fit })
+        self.collect(1).map(|fit| fit.with_fault(fault))
+    }
+
+    /// Where the chains are, for when they have no draws.
+    fn whereabouts(&self) -> Result<Fit> {
+        let points = Vec::from_iter(self.chains.iter().flat_map(|(chain, _)| chain.whereabouts()));
+        let (design, origin) = (Design::Equal(points.len() as f64), self.origin.clone());
+        Ok(Fit::at_points(self.model, Coordinates::Free, &points, design, origin)?.with_fault(
+            "The run failed before its first draw. These are only the last points of its warm-up.",
+        ))
     }
 
     /// One in every `thinning` of the draws that the trails hold, in chains of equal length.

@@ -8,7 +8,7 @@ use super::{Fingerprint, Fit, Recalled};
 use crate::error::invalid;
 use crate::model::Model;
 use crate::monitor::Monitor;
-use crate::store::identity::{Identity, require_unchanged};
+use crate::store::identity::{Identity, require_this_release, require_unchanged};
 use crate::store::{Archive, Json, Provenance, Resume};
 use crate::{Error, Result};
 
@@ -102,6 +102,11 @@ impl Checkpoint {
         Ok(Some(Fit { model: Some(model.clone()), recalled: Recalled::default(), ..fit }))
     }
 
+    /// What was saved of the sampler, until it is restored.
+    pub(super) fn state(&self) -> Json {
+        self.found.as_ref().and_then(|archive| archive.take(STATE).ok()).unwrap_or_default()
+    }
+
     /// Gives each named part what was saved of it, if anything was. A new file is written at once,
     /// so that a path that cannot be written does not cost hours.
     pub(super) fn restore(
@@ -118,15 +123,16 @@ impl Checkpoint {
         if entry.is_null() {
             return Ok(());
         }
+        let release: String = archive.take("written_by")?;
+        require_this_release(&path, &release, "`load`")?;
         let is_current = matches!(archive.take("state_version"), Ok(STATE_VERSION));
         if !(is_current
             && parts.iter_mut().all(|(name, part)| part.restore(&entry[*name], &archive).is_ok()))
         {
             invalid!(
-                "{} cannot be resumed, since priori {} wrote it and its sampler differs from this one\n\
-                 Finish the run with that release. `load` still reads the draws so far.",
-                path.display(),
-                archive.take::<String>("written_by")?
+                "{} cannot be resumed, since its sampler differs from this one\n\
+                 Finish the run with the build that began it. `load` still reads the draws so far.",
+                path.display()
             );
         }
         monitor.note(&format!("resuming from {}", path.display()));

@@ -62,7 +62,8 @@ pub fn compare(fits: &IndexMap<String, Fit>, monitor: &Monitor) -> Result<Table>
         for (other, others) in &data[..i] {
             if own.digest != others.digest && !hidden(name, own) && !hidden(other, others) {
                 invalid!(
-                    "`{other}` and `{name}` were fitted to different data ({} and {} values), so their evidences cannot be compared",
+                    "`{other}` and `{name}` were fitted to different data ({} and {} values), so \
+                     their evidences cannot be compared",
                     others.count,
                     own.count
                 );

@@ -338,6 +338,10 @@ impl Chain for Ensemble {
         Ok(())
     }
 
+    fn whereabouts(&self) -> Vec<&[f64]> {
+        self.walkers.iter().map(Vec::as_slice).collect()
+    }
+
     fn strands(&self) -> usize {
         self.walkers.len()
     }
@@ -349,7 +353,11 @@ impl Chain for Ensemble {
         }
         // Many walkers that hardly move would pass for many independent draws.
         if chains.iter().any(|chain| chain.correlation > 0.9) {
-            origin.faults.push("The walkers hardly move, as between separate modes or along a curved ridge. Try `method: \"nested\"`.".into());
+            origin.faults.push(
+                "The walkers hardly move, as between separate modes or along a curved ridge. Try \
+                 `method: \"nested\"`."
+                    .into(),
+            );
         }
     }
 }

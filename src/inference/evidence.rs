@@ -16,6 +16,10 @@ use crate::monitor::Monitor;
 use crate::store::stored;
 use crate::{Error, Result};
 
+pub const STRETCHED: &str = "The posterior lies in the last 1e-12 of a prior's tail, so the run \
+                             was made again with the tails stretched. Check that the prior is as \
+                             meant.";
+
 /// A model's log density on the cube of its declared priors.
 pub struct Cube {
     plan: Plan,
@@ -55,9 +59,11 @@ struct Series {
     /// The live points of those and of the run in hand.
     total: usize,
     seeds: Stream,
+    /// Whether they are in [`Coordinates::Stretched`].
+    stretched: Option<bool>,
 }
 
-stored!(Series { earlier, runs, total, seeds });
+stored!(Series { earlier, runs, total, seeds, stretched });
 
 impl Series {
     fn joined(&self, run: nested::Run) -> Arc<nested::Run> {
@@ -99,16 +105,46 @@ impl Keeper<'_> {
 pub fn sample(
     model: &Model,
     options: &SampleOptions,
+    mut checkpoint: Option<&mut Checkpoint>,
+    monitor: &Monitor,
+) -> std::result::Result<Fit, Stopped> {
+    prior::require_proper(model, "nested sampling")?;
+    if !checkpoint.as_ref().is_some_and(|saved| saved.state()["series"]["stretched"] == true) {
+        let fit =
+            run_series(model, Coordinates::Cube, options, checkpoint.as_deref_mut(), monitor)?;
+        if !fit.run.as_ref().is_some_and(|run| needs_stretching(model, run)) {
+            return Ok(fit);
+        }
+    }
+    run_series(model, Coordinates::Stretched, options, checkpoint, monitor)
+}
+
+/// Whether the posterior lies so far up a prior's endless tail that the cube has few floats there.
+fn needs_stretching(model: &Model, run: &nested::Run) -> bool {
+    /// 7σ of a normal.
+    const EDGE: f64 = 1.0 - 1e-12;
+    const NEGLIGIBLE: f64 = 1e-3;
+    let endless = model.endless_tops();
+    let is_far =
+        |point: &[f64]| point.iter().zip(&endless).any(|(&u, &endless)| endless && u > EDGE);
+    let far = run.points().iter().zip(run.log_weights()).filter(|(point, _)| is_far(point));
+    far.map(|(_, weight)| weight.exp()).sum::<f64>() > NEGLIGIBLE
+}
+
+fn run_series(
+    model: &Model,
+    at: Coordinates,
+    options: &SampleOptions,
     checkpoint: Option<&mut Checkpoint>,
     monitor: &Monitor,
 ) -> std::result::Result<Fit, Stopped> {
     /// `ess` stops adding runs at this many.
     const MOST_RUNS: usize = 8;
-    prior::require_proper(model, "nested sampling")?;
-    let density = Cube::new(model.plan(Quantity::Posterior(Coordinates::Cube), Usage::VALUES)?);
+    let density = Cube::new(model.plan(Quantity::Posterior(at), Usage::VALUES)?);
     let live = options.live.unwrap_or(nested::Settings::default().live);
     let (seed, seeds) = (options.seed, random::stream(options.seed, u64::MAX - 1));
-    let mut series = Series { earlier: None, runs: 0, total: live, seeds };
+    let stretched = Some(at == Coordinates::Stretched);
+    let mut series = Series { earlier: None, runs: 0, total: live, seeds, stretched };
     let mut descent = Descent::new(&density, &nested::Settings { live, seed }, monitor)?;
     let mut keeper =
         checkpoint.map(|checkpoint| Keeper { checkpoint, last: None, stale: Instant::now() });
@@ -119,7 +155,7 @@ pub fn sample(
     }
     let (run, error) = loop {
         let (run, error) = descent.finish(monitor, |descent| {
-            let draws = || draws(model, options, series.joined(descent.so_far()), None);
+            let draws = || draws(model, at, options, series.joined(descent.so_far()), None);
             keeper.iter_mut().for_each(|keeper| keeper.visit(&series, descent, draws, monitor));
         });
         let run = match (&series.earlier, &error) {
@@ -144,21 +180,19 @@ pub fn sample(
     let weighted = Evidence { ln: run.log_evidence(), error: run.log_evidence_error() };
     let evidence =
         error.map_or_else(|| normalised(model, weighted, series.seeds.random(), monitor), Err);
-    let error =
-        match evidence.and_then(|evidence| draws(model, options, run.clone(), Some(evidence))) {
-            Ok(fit) => return Ok(fit),
-            Err(error) => error,
-        };
-    let partial = || draws(model, options, run, None);
+    let error = match evidence
+        .and_then(|evidence| draws(model, at, options, run.clone(), Some(evidence)))
+    {
+        Ok(fit) => return Ok(fit),
+        Err(error) => error,
+    };
+    let partial = || draws(model, at, options, run, None);
     Err(match keeper.filter(|_| monitor.is_cancelled()) {
         Some(Keeper { checkpoint, last: Some(last), .. }) => {
             checkpoint.save_and_stop(&last, model, partial, monitor).into()
         }
         Some(_) => Error::Interrupted.into(),
-        None => {
-            let partial = monitor.spare(partial).ok().filter(|fit| fit.draws.count() > 0);
-            Stopped { error, partial: partial.map(Box::new) }
-        }
+        None => Stopped::with(error, monitor.spare(partial)),
     })
 }
 
@@ -170,6 +204,7 @@ fn shortfall(options: &SampleOptions, run: &nested::Run) -> f64 {
 
 fn draws(
     model: &Model,
+    at: Coordinates,
     options: &SampleOptions,
     run: Arc<nested::Run>,
     evidence: Option<Evidence>,
@@ -180,10 +215,17 @@ fn draws(
     if shortfall(options, &run) > 1.0 {
         faults.push("The run stopped short of the effective draws that were asked for.".into());
     }
-    let method = Method::Nested.name().into();
-    let origin =
-        Origin { method, seed: options.seed, calls, evidence, faults, ..Origin::default() };
-    let fit = Fit::at_points(model, Coordinates::Cube, &points, Design::Weighted(weights), origin)?;
+    let origin = Origin {
+        method: Method::Nested.name().into(),
+        seed: options.seed,
+        calls,
+        evidence,
+        faults,
+        notes: Vec::from_iter((at == Coordinates::Stretched).then(|| STRETCHED.into())),
+        alive: Some(run.alive()[run.alive().len() - points.len()..].to_vec()),
+        ..Origin::default()
+    };
+    let fit = Fit::at_points(model, at, &points, Design::Weighted(weights), origin)?;
     Ok(Fit { run: Some(run), ..fit })
 }
 

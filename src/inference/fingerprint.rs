@@ -21,9 +21,11 @@ pub struct Fingerprint {
     /// The log prior, the log likelihood and the sum of the variables at some fixed points. These
     /// see what no declaration shows: formulas, covariates and raw terms.
     probes: Vec<[f64; 3]>,
+    /// A digest of the body. It sees any change, even one that leaves the model the same.
+    code: Option<String>,
 }
 
-stored!(Fingerprint { variables, data, probes });
+stored!(Fingerprint { variables, data, probes, code });
 
 fn are_close(a: f64, b: f64, tolerance: f64) -> bool {
     match a.is_finite() && b.is_finite() {
@@ -98,7 +100,13 @@ impl Fingerprint {
             variables: digest(&String::from_iter(variables), &[]),
             data: digest(&names, &values),
             probes: (0..PROBES).map(probe).collect(),
+            code: model.author().digest(),
         })
+    }
+
+    /// Whether the two were written differently, so that they may differ where no probe lies.
+    pub fn is_rewritten(&self, other: &Self) -> bool {
+        self.code.as_ref().zip(other.code.as_ref()).is_some_and(|(own, other)| own != other)
     }
 
     /// What differs, if anything, as a plural noun.

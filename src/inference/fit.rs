@@ -90,11 +90,16 @@ impl Fit {
         ))
     }
 
+    pub(super) fn with_fault(self, fault: &str) -> Self {
+        Self { draws: self.draws.with_fault(fault), ..self }
+    }
+
     pub(super) fn require_model(&self, purpose: &str) -> Result<&Model> {
         match &self.model {
             Some(model) => Ok(model),
             None if self.recalled.fingerprint.is_some() => invalid!(
-                "{purpose} needs the model, which a file cannot hold\nGive it with `load(path, #{{ model: md }})`."
+                "{purpose} needs the model, which a file cannot hold\n\
+                 Give it with `load(path, #{{ model: md }})`."
             ),
             None => invalid!(
                 "{purpose} needs draws of a model's parameters, and these are from {}",
@@ -164,8 +169,9 @@ impl Fit {
         Shape::Matrix(count, self.draws.elements().count()).checked()?;
         let mut indices = systematic(&self.draws.weights(), count, rng);
         indices.shuffle(rng);
-        let size = 1.0 / (1.0 / self.draws.least_ess() + 1.0 / count as f64);
-        let origin = Origin { redundancy: None, ..self.lineage(&self.draws.origin().method) };
+        let size = 1.0 / (1.0 / self.draws.worth() + 1.0 / count as f64);
+        let origin =
+            Origin { redundancy: None, alive: None, ..self.lineage(&self.draws.origin().method) };
         Ok(Self {
             draws: self.draws.select(&indices, Design::Equal(size), origin),
             added: self.added.as_ref().map(|added| indices.iter().map(|&i| added[i]).collect()),

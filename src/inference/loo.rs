@@ -176,7 +176,8 @@ impl fmt::Display for Loo {
             [] => write!(f, "Reliable: every Pareto k is at most {:.2}.", self.good_k),
             doubtful => write!(
                 f,
-                "Not reliable: Pareto k is above {:.2} for {}. Each of those moves the fit too much to be left out by reweighting.",
+                "Not reliable: Pareto k is above {:.2} for {}. Each of those moves the fit too \
+                 much to be left out by reweighting.",
                 self.good_k,
                 crate::math::text::list(doubtful.len(), |i| doubtful[i].into())
             ),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::evidence::STRETCHED;
 use super::{Fit, Recalled, nested};
 use crate::Result;
 use crate::draws::{Design, Draws, Evidence, Origin};
@@ -73,7 +74,8 @@ fn check(fits: &[Fit]) -> Result<()> {
     for (i, fit) in fits.iter().enumerate() {
         let (Some(own), None) = (fit.fingerprint()?, &fit.added) else {
             invalid!(
-                "run {i} is not as a sampler made it\nMerge first, and `update` or `predict` afterwards."
+                "run {i} is not as a sampler made it\n\
+                 Merge first, and `update` or `predict` afterwards."
             );
         };
         let methods = [fit, &fits[0]].map(|fit| &fit.draws.origin().method);
@@ -86,6 +88,14 @@ fn check(fits: &[Fit]) -> Result<()> {
                 "run 0 used the method \"{}\" and run {i} used \"{}\"",
                 methods[1],
                 methods[0]
+            );
+        }
+        let is_stretched =
+            |fit: &Fit| fit.draws.origin().notes.iter().any(|note| note == STRETCHED);
+        if is_stretched(fit) != is_stretched(&fits[0]) {
+            invalid!(
+                "only one of runs 0 and {i} stretched the tails of the prior\n\
+                 Widen the prior until it holds the posterior."
             );
         }
         for seed in seeds(fit.draws.origin()) {
@@ -107,6 +117,14 @@ fn check(fits: &[Fit]) -> Result<()> {
                 invalid!("runs {modelled} and {i} are not of one model: the {what} differ");
             }
         }
+        if fit.model.is_none() && fingerprints[i].is_rewritten(&fingerprints[modelled]) {
+            invalid!(
+                "the models of runs {modelled} and {i} differ in their code or in a value that it \
+                 uses\n\
+                 If they are one model all the same, give it to each file, with `load(path, #{{ \
+                 model: md }})`. It is then checked against the draws."
+            );
+        }
     }
     Ok(())
 }
@@ -115,7 +133,8 @@ fn check(fits: &[Fit]) -> Result<()> {
 fn side_by_side(fits: &[Fit], origin: &mut Origin) -> Result<(Vec<Source>, usize)> {
     if let Some(i) = fits.iter().position(|fit| !matches!(fit.draws.design(), Design::Chains(_))) {
         invalid!(
-            "run {i} is neither chains nor a whole nested run\nMerge first, and `resample` afterwards."
+            "run {i} is neither chains nor a whole nested run\n\
+             Merge first, and `resample` afterwards."
         );
     }
     let lengths = || fits.iter().map(|fit| fit.draws.layout()[1]);
@@ -162,6 +181,8 @@ fn interleave(
     let sources = Vec::from_iter(points[start..].iter().filter_map(|&(_, source)| source));
     let weights = Vec::from_iter(run.log_weights()[start..].iter().map(|weight| weight.exp()));
 
+    origin.alive = Some(run.alive()[start..].to_vec());
+
     let evidences: Option<Vec<Evidence>> =
         fits.iter().map(|fit| fit.draws.origin().evidence).collect();
     if let Some(all) = &evidences {
@@ -169,7 +190,11 @@ fn interleave(
             (a.ln - b.ln).abs() > DISCORD * a.error.hypot(b.error) + 1e-9
         };
         if all.iter().any(|a| all.iter().any(|b| apart(a, b))) {
-            origin.faults.push("The merged runs disagree about the evidence, so some missed part of the posterior. Use more live points.".into());
+            origin.faults.push(
+                "The merged runs disagree about the evidence, so some missed part of the \
+                 posterior. Use more live points."
+                    .into(),
+            );
         }
     }
     // Each run has divided by its own estimate of the prior's normaliser.

@@ -239,6 +239,13 @@ impl Chain for Metropolis {
         Ok(())
     }
 
+    fn whereabouts(&self) -> Vec<&[f64]> {
+        if self.position.is_empty() {
+            return self.scouts.whereabouts();
+        }
+        self.warming.visited.iter().chain([&self.position]).map(Vec::as_slice).collect()
+    }
+
     fn report(chains: &[&Self], origin: &mut Origin) {
         origin.calls = chains.iter().map(|chain| chain.height.calls).sum();
     }

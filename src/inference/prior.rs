@@ -40,7 +40,8 @@ pub fn evidence(model: &Model) -> Option<Evidence> {
 pub fn require_proper(model: &Model, purpose: &str) -> Result<()> {
     match model.parameter_of_kind(Kind::Improper) {
         Some(name) => invalid!(
-            "{purpose} needs proper priors, but that of `{name}` is `flat()`, which is improper\nUse `uniform`, or another proper prior."
+            "{purpose} needs proper priors, but that of `{name}` is `flat()`, which is improper\n\
+             Use `uniform`, or another proper prior."
         ),
         None => Ok(()),
     }

@@ -7,7 +7,7 @@ use super::{Checkpoint, Fit, chains, evidence, prior};
 use crate::distribution::Kind;
 use crate::error::invalid;
 use crate::math::Array;
-use crate::model::{Coordinates, Model, Point, Quantity, Usage};
+use crate::model::{Coordinates, Model, Point, Quantity, Role, Usage};
 use crate::monitor::Monitor;
 use crate::{Error, Result};
 
@@ -88,6 +88,13 @@ pub struct Stopped {
     pub partial: Option<Box<Fit>>,
 }
 
+impl Stopped {
+    /// Keeps `partial` if it has any draws.
+    pub(super) fn with(error: Error, partial: Result<Fit>) -> Self {
+        Self { error, partial: partial.ok().filter(|fit| fit.draws.count() > 0).map(Box::new) }
+    }
+}
+
 impl From<Error> for Stopped {
     fn from(error: Error) -> Self {
         Self { error, partial: None }
@@ -112,7 +119,8 @@ fn choose(model: &Model, options: &SampleOptions, monitor: &Monitor) -> Method {
         return Method::Prior;
     } else if let Some(reason) = model.why_untraced() {
         monitor.warn(&format!(
-            "the model could not be traced, so the interpreter evaluates it and the ensemble sampler is used. The reason: {reason}"
+            "the model could not be traced, so the interpreter evaluates it and the ensemble \
+             sampler is used. The reason: {reason}"
         ));
         return Method::Ensemble;
     }
@@ -133,7 +141,8 @@ fn check(model: &Model, method: Method, options: &SampleOptions, monitor: &Monit
         model.require_trace("NUTS")?;
         if let Some(name) = model.parameter_of_kind(Kind::Discrete) {
             invalid!(
-                "NUTS cannot move the discrete parameter `{name}`\nLeave out `method`, or sum over it with `mixture`."
+                "NUTS cannot move the discrete parameter `{name}`\n\
+                 Leave out `method`, or sum over it with `mixture`."
             );
         }
     }
@@ -173,7 +182,14 @@ fn run(
     let method = options.method.unwrap_or_else(|| choose(model, options, monitor));
     check(model, method, options, monitor)?;
     let density = || model.plan(Quantity::Posterior(Coordinates::Free), Usage::VALUES);
-    match method {
+    let is_remarkable = model.is_prior() && options.method != Some(Method::Prior);
+    if is_remarkable && !model.has_raw_term(Role::Prior) {
+        monitor.warn(
+            "the model has no `m.observe` or `m.loglike`, so the draws are of its prior. If that \
+             is meant, say `method: \"prior\"`.",
+        );
+    }
+    let mut fit = match method {
         Method::Nuts => {
             let tuning = nuts::Tuning::new(model, options)?;
             chains::run(model, method, options, checkpoint, monitor, |rng| {
@@ -198,5 +214,10 @@ fn run(
             checkpoint.map_or(Ok(()), |checkpoint| checkpoint.restore(&mut [], monitor))?;
             Ok(prior::sample(model, options, monitor)?)
         }
+    }?;
+    if is_remarkable {
+        fit.draws =
+            fit.draws.with_note("The model has no likelihood, so these draws are of its prior.");
     }
+    Ok(fit)
 }

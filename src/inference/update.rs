@@ -108,7 +108,8 @@ impl Fit {
                 .err()
                 .map_or(String::new(), |error| format!("; at the first, {error}"));
             invalid!(
-                "the new likelihood rules out all {} draws{reason}\nSample a model that includes it instead.",
+                "the new likelihood rules out all {} draws{reason}\n\
+                 Sample a model that includes it instead.",
                 logs.len()
             );
         }
@@ -135,7 +136,8 @@ impl Fit {
                 (pareto::smooth(&mut logs, 1.0 / redundancy), pareto::good_k(weights.len()));
             if k > limit {
                 origin.faults.push(format!(
-                    "A few draws carry the new weights: Pareto k is {k:.2}, above {limit:.2}. Sample a model that includes the new term."
+                    "A few draws carry the new weights: Pareto k is {k:.2}, above {limit:.2}. \
+                     Sample a model that includes the new term."
                 ));
             }
         }

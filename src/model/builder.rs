@@ -20,6 +20,11 @@ use crate::{Error, Result};
 /// The calculation that defines a model. It must give the same result for the same parameters.
 pub trait Body: std::any::Any + Send + Sync {
     fn run(&self, model: &Builder) -> Result<()>;
+
+    /// A digest of its code and the values that it holds, if those can be examined.
+    fn digest(&self) -> Option<String> {
+        None
+    }
 }
 
 impl<F: Fn(&Builder) -> Result<()> + Send + Sync + 'static> Body for F {
@@ -236,7 +241,8 @@ impl State {
             invalid!("a name cannot be empty");
         } else if !self.names.insert((observation, name.to_owned())) {
             invalid!(
-                "the name `{name}` is used twice; in a loop add the index to it, and give `m.include` a `prefix`"
+                "the name `{name}` is used twice; in a loop add the index to it, and give \
+                 `m.include` a `prefix`"
             );
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! The three ways to lay out a model's parameters as a flat list of numbers.
+//! The ways to lay out a model's parameters as a flat list of numbers.
 
 use super::constraint::Constraint;
 use super::statement::{ParameterOptions, increases};
@@ -17,6 +17,16 @@ pub enum Coordinates {
     Free,
     /// The unit cube, on which the prior is uniform. For nested sampling and prior draws.
     Cube,
+    /// The cube, with each endless upper tail drawn out. Floats are sparse near one, so in the
+    /// plain cube a normal prior ends at 8σ.
+    Stretched,
+}
+
+impl Coordinates {
+    /// Whether the priors are part of the map, and so no part of the density.
+    pub(super) fn is_cube(self) -> bool {
+        matches!(self, Self::Cube | Self::Stretched)
+    }
 }
 
 pub(super) struct Placed {
@@ -40,7 +50,8 @@ pub(super) fn check_options(
         && !((single_numbers || free) && continuous && matches!(prior.shape(), Shape::Vector(_)))
     {
         invalid!(
-            "`ordered` needs a vector of continuous values, as from `normal(0, 1).iid(3)`, but `{name}` has {prior}"
+            "`ordered` needs a vector of continuous values, as from `normal(0, 1).iid(3)`, but \
+             `{name}` has {prior}"
         );
     }
     if options.periodic {
@@ -52,7 +63,8 @@ pub(super) fn check_options(
             || prior.support()?.iter().any(unbounded)
         {
             invalid!(
-                "`periodic` needs an unordered, continuous prior between two bounds, but `{name}` has {prior}"
+                "`periodic` needs an unordered, continuous prior between two bounds, but `{name}` \
+                 has {prior}"
             );
         }
     }
@@ -74,7 +86,7 @@ impl Coordinates {
         let len = match self {
             Self::Declared => prior.shape().size(),
             Self::Free => Constraint::of(prior, options).free_len(prior.shape()),
-            Self::Cube => prior.cube_len(),
+            Self::Cube | Self::Stretched => prior.cube_len(),
         };
         if len == prior.shape().size() { prior.shape() } else { Shape::Vector(len) }
     }
@@ -88,6 +100,10 @@ impl Coordinates {
         let (value, correction) = match self {
             Self::Declared => (numbers.clone(), 0.0.into()),
             Self::Free => Constraint::of(prior, options).constrain(prior, numbers)?,
+            Self::Stretched if !has_endless_top(prior, options) => {
+                return Self::Cube.place(prior, options, numbers);
+            }
+            Self::Stretched => stretched(prior, numbers)?,
             Self::Cube if !options.ordered => (prior.transform(numbers)?, 0.0.into()),
             Self::Cube if is_exchangeable(prior) => {
                 let above = Value::compute(&[numbers], |graph, u| {
@@ -106,6 +122,29 @@ impl Coordinates {
         };
         Ok(Placed { value, correction })
     }
+}
+
+/// Whether [`Coordinates::Stretched`] differ from the cube for this parameter.
+pub(super) fn has_endless_top(prior: &Distribution, options: &ParameterOptions) -> bool {
+    let top = || prior.support().ok()?[1].known().ok();
+    matches!(prior.form(), Form::Elements(_))
+        && !options.ordered
+        && top().is_some_and(|top| top.contains(&f64::INFINITY))
+}
+
+/// The value with a mass of (1 − u)ᵏ above it, and the log Jacobian.
+fn stretched(prior: &Distribution, u: &Value) -> Result<(Value, Value)> {
+    /// A normal then reaches 30σ, and no mass underflows.
+    const POWER: f64 = 16.0;
+    let parts = Value::compute_all(&[u], |_, u| {
+        let ln_rest = (-u[0]).ln_1p();
+        let (below, above) = (-(POWER * ln_rest).exp_m1(), (POWER * ln_rest).exp());
+        let ln_jacobian = ((POWER - 1.0) * ln_rest + POWER.ln()).sum();
+        vec![below.less(0.5), below.min(0.5), above.min(0.5), ln_jacobian]
+    })?;
+    let low = prior.tail_quantile(&parts[1], Side::Below)?;
+    let high = prior.tail_quantile(&parts[2], Side::Above)?;
+    Ok((parts[0].select(&low, &high)?, parts[3].clone()))
 }
 
 /// Whether the elements are independent and alike, so that sorting them orders the prior.

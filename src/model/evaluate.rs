@@ -59,8 +59,8 @@ impl Quantity {
     }
 
     fn counts(self, statement: &Statement) -> bool {
-        let in_transform = self.coordinates() == Coordinates::Cube
-            && matches!(statement, Statement::Parameter { .. });
+        let in_transform =
+            self.coordinates().is_cube() && matches!(statement, Statement::Parameter { .. });
         match (self, statement.role()) {
             (Self::Joint(_), Some(_)) => true,
             (Self::Posterior(_) | Self::Prior(_), Some(Role::Prior)) => !in_transform,

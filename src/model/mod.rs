@@ -174,6 +174,17 @@ impl Model {
         parameters.flat_map(|(parameter, (_, len))| vec![parameter.periodic; len]).collect()
     }
 
+    /// For each of them, whether [`Coordinates::Stretched`] draw it out.
+    pub fn endless_tops(&self) -> Vec<bool> {
+        let each = self.outline().iter().flat_map(|statement| match statement {
+            Statement::Parameter { prior, options, .. } => {
+                vec![coordinates::has_endless_top(prior, options); prior.cube_len()]
+            }
+            _ => Vec::new(),
+        });
+        each.collect()
+    }
+
     /// How many numbers make a point.
     pub fn dimension(&self, coordinates: Coordinates) -> usize {
         self.layout(coordinates).map(|(_, len)| len).sum()
@@ -192,11 +203,6 @@ impl Model {
     /// Why the interpreter has to evaluate this model, if it does.
     pub fn why_untraced(&self) -> Option<&str> {
         self.0.nodes.as_ref().err().map(String::as_str)
-    }
-
-    /// The number of operations in the trace, if there is one.
-    pub fn graph_size(&self) -> Option<usize> {
-        self.0.nodes.as_ref().ok().copied()
     }
 
     /// Fails, naming `what` needs a trace and why there is none.

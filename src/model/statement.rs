@@ -106,7 +106,8 @@ impl Statement {
             Self::Observation { name, distribution, data } => match data {
                 Some(data) => distribution.score(&data.clone().into())?,
                 None => invalid!(
-                    "the observation `{name}` has no data; supply them with `given(#{{ {name}: .. }})`"
+                    "the observation `{name}` has no data; supply them with `given(#{{ {name}: .. \
+                     }})`"
                 ),
             },
             Self::Term { value, .. } => [1.0.into(), value.reduce(Reduction::Sum)?],
@@ -191,7 +192,9 @@ impl Fault {
         match self {
             Self::Impossible(_) => Ok(f64::NEG_INFINITY),
             Self::Undefined(message) => Err(Error::Invalid(format!(
-                "{message}\nIf the model is meant to exclude such points, narrow the prior or use `where(ok, term, -INF)`."
+                "{message}\n\
+                 If the model is meant to exclude such points, narrow the prior or use `where(ok, \
+                 term, -INF)`."
             ))),
         }
     }

@@ -142,3 +142,16 @@ pub fn require_unchanged(path: &Path, changes: &[String]) -> Result<()> {
         path = path.display()
     )
 }
+
+/// Refuses to add to the work of another `release`, whose numbers may differ. `reader` opens it.
+pub fn require_this_release(path: &Path, release: &str, reader: &str) -> Result<()> {
+    const THIS: &str = env!("CARGO_PKG_VERSION");
+    if release != THIS {
+        invalid!(
+            "{} cannot be resumed, since priori {release} began it and this is {THIS}\n\
+             Finish it with that release, or choose another name. {reader} reads what it has so far.",
+            path.display()
+        );
+    }
+    Ok(())
+}

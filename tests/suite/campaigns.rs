@@ -96,6 +96,35 @@ fn threads_and_tasks_do_not_change_the_table() {
 }
 
 #[test]
+fn another_release_reads_a_campaign_but_adds_nothing() {
+    let folder = Folder::with(r#"print(campaign("runs", 4, |i| i).value);"#);
+    let mark = |old: &str, new: &str| {
+        let manifest = String::from_utf8(folder.read("runs/campaign.json")).unwrap();
+        folder.write("runs/campaign.json", manifest.replace(old, new));
+    };
+    let (this, other) = (concat!('"', env!("CARGO_PKG_VERSION"), '"'), "\"0.0.1\"");
+    folder.result(&["--task", "0/2"]);
+    mark(this, other);
+    assert!(errors(&folder.job(&[])).contains("priori 0.0.1 began it"));
+    assert_eq!(done(&folder), 2);
+    mark(other, this);
+    let whole = folder.result(&[]);
+    mark(this, other);
+    assert_eq!(folder.result(&[]), whole);
+}
+
+#[test]
+fn a_task_ends_at_the_first_campaign_and_the_final_run_does_the_rest() {
+    let folder = Folder::with(
+        r#"let total = campaign("runs", 4, |i| i).value.sum();
+        print(campaign("later", 2, |i| total + i).value);"#,
+    );
+    assert_eq!(folder.result(&["--task", "0/1"]), "");
+    assert!(!folder.path().join("later").exists());
+    assert_eq!(folder.result(&[]).trim(), "[6, 7]");
+}
+
+#[test]
 fn tasks_that_start_at_once_with_no_seed_agree_on_one() {
     // The second has drawn by the time it learns the seed, and so has to start again.
     for start in ["let shift = 0;", "let shift = normal(0, 1).draw();"] {
@@ -274,6 +303,7 @@ fn the_first_format_still_resumes() {
             .success()
     );
     assert!(folder.status("runs").contains("6 items: 2 done, 1 failed, 3 missing"));
+    folder.edit("runs/campaign.json", "0.1.0", env!("CARGO_PKG_VERSION"));
     assert_eq!(folder.result(&[]), "[10, 13, NaN, 19, 22, 25]");
     folder.edit("runs/campaign.json", "\"version\": 1", "\"version\": 2");
     folder.refuses("runs", &[], "version 2");

@@ -77,6 +77,18 @@ fn a_run_that_retreats_to_shorter_steps_resumes_exactly() {
 }
 
 #[test]
+fn a_nested_run_with_stretched_tails_resumes_exactly() {
+    let script = |options: &str| {
+        format!(
+            r#"let md = model(|m| m.observe("y", normal(m.param("a", normal(0, 1)), 0.1), 12));
+            print(to_json(md.sample(#{{ live: 200, {options} }}).table()));"#
+        )
+    };
+    let whole = Folder::with(&script("")).result(&SEED);
+    assert!(in_instalments(&Folder::with(&script(OFTEN)), &SEED).0 == whole);
+}
+
+#[test]
 fn signals_save_the_run() {
     let folder = Folder::with(&sampling(&format!("{ENDLESS}, {OFTEN}")));
     for (name, code) in [("TERM", 85), ("USR1", 85), ("INT", 130)] {
@@ -130,6 +142,12 @@ fn a_changed_run_is_refused_and_its_file_left_alone() {
     folder.edit("job.rhai", "0.002", "30");
     folder.edit("job.rhai", "print(fit)", "fit.corner()");
     assert_eq!(folder.job(&["--wall-time", "0"]).status.code(), Some(85));
+
+    let path = folder.path().join("fit.npz");
+    let mut archive = Archive::read(&path).unwrap();
+    archive.put("written_by", &"0.0.1".to_owned());
+    archive.write(&path).unwrap();
+    folder.refuses("fit.npz", &[], "priori 0.0.1 began it");
 
     let mut cut = folder.read("fit.npz");
     cut.truncate(cut.len() / 2);

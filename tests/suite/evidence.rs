@@ -1,6 +1,6 @@
 //! The evidence of models with known integrals.
 
-use crate::common::{assert_near, data, json, refused, root, text};
+use crate::common::{assert_near, data, json, number, refused, root, text};
 
 /// ln Z and its error.
 fn evidence(model: &str, seed: u64) -> (f64, f64) {
@@ -25,8 +25,7 @@ fn the_seven_problems_hold_through_their_script() {
     for problem in data("evidence.json")["problems"].as_array().unwrap() {
         let model = format!("{{ {import} problems::named({}) }}", problem["name"]);
         for point in problem["check_points"].as_array().unwrap() {
-            let found =
-                crate::common::number(&format!("({model}).loglike(#{{ x: {} }})", point["x"]));
+            let found = number(&format!("({model}).loglike(#{{ x: {} }})", point["x"]));
             assert_near(found, point["ln_l"].as_f64().unwrap(), 1e-9);
         }
         let (found, error) = evidence(&model, 1);
@@ -55,7 +54,7 @@ fn plateaus_and_regions_of_no_likelihood() {
 fn a_hierarchy_in_thirty_dimensions() {
     // y = mu + 29 offsets + noise, so y is normal with covariance 2 I + 1.
     let model = "model(|m| m.observe(\"y\", normal(m.param(\"t\", normal(m.param(\"mu\", normal(0, 1)), 1).iid(29)), 1), linspace(-2, 3, 29)))";
-    let exact = crate::common::number("mvnormal(0, 2 * eye(29) + 1).logpdf(linspace(-2, 3, 29))");
+    let exact = number("mvnormal(0, 2 * eye(29) + 1).logpdf(linspace(-2, 3, 29))");
     let (found, error) = evidence(model, 1);
     assert_near(found, exact, 4.0 * error);
 }
@@ -115,5 +114,56 @@ fn fits_to_the_same_data_are_compared() {
     refused(
         &format!("compare(#{{ a: {}, b: {} }})", fit(1.0, 0.0), fit(1.0, 1.0)),
         &["different data"],
+    );
+}
+
+#[test]
+fn the_error_of_a_mean_is_its_scatter_over_seeds() {
+    // The squared radius follows the volumes. The weights alone would give under half of its error.
+    let found = json(
+        "let md = model(|m| { let x = m.param(\"x\", uniform(-10, 10).iid(8)); m.loglike(-m.derive(\"r\", sum(x^2)) / 2); });
+        let runs = vec(0..100).to_list().map(|seed| md.sample(#{ live: 100, seed: seed }));
+        let both = vec(0..50).to_list().map(|i| merge([runs[2 * to_int(i)], runs[2 * to_int(i) + 1]]));
+        let thinned = runs.map(|fit| fit.resample(1000));
+        let pull = |fits, i, exact| sqrt(mean(fits.map(|fit| { let s = fit.summary(); ((s[\"mean\"][i] - exact) / s.mcse[i])^2 })));
+        [pull.call(runs, 0, 0), pull.call(runs, 8, 8), pull.call(both, 8, 8), pull.call(thinned, 8, 8)]",
+    );
+    for (pull, count) in found.as_array().unwrap().iter().zip([100.0_f64, 100.0, 50.0, 100.0]) {
+        assert_near(pull.as_f64().unwrap(), 1.0, 3.5 / (2.0 * count).sqrt());
+    }
+}
+
+#[test]
+fn a_posterior_far_out_in_a_tail_is_found() {
+    let model = |y: &str| {
+        format!(
+            "model(|m| m.observe(\"y\", normal(m.param(\"a\", normal(0, 1).iid(2)), 0.1), {y}))"
+        )
+    };
+    for y in ["[7.5, 0]", "[20, -15]"] {
+        let (found, error) = evidence(&model(y), 1);
+        assert_near(
+            found,
+            number(&format!("sum(normal(0, hypot(1, 0.1)).logpdf({y}))")),
+            4.0 * error,
+        );
+    }
+    let sample = |y: &str| format!("{}.sample(#{{ method: \"nested\" }})", model(y));
+    assert_near(number(&format!("{}.a[0].mean()", sample("[20, 0]"))), 20.0 / 1.01, 0.012);
+    assert_eq!(text(&format!("{}.converged", sample("[45, 0]"))), "false");
+}
+
+#[test]
+fn weighted_draws_do_not_pass_for_a_plain_sample() {
+    let fit = "let fit = model(|m| m.observe(\"y\", normal(m.param(\"a\", uniform(0, 100)), 1), 10)).sample(#{ live: 100 });";
+    for code in
+        ["mean(fit.a.values())", "to_json(fit.a)", "fit.resample(99).update(|p| p.a).a.values()"]
+    {
+        refused(&format!("{fit} {code}"), &["weights", "resample"]);
+    }
+    assert_near(
+        number(&format!("{fit} dot(fit.a.unweighted(), fit.weights) - fit.a.mean()")),
+        0.0,
+        1e-12,
     );
 }

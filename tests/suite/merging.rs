@@ -89,4 +89,13 @@ fn a_model_that_differs_only_where_the_posterior_lies_is_refused() {
         "{cut} whole.save(\"$/a.npz\"); load(\"$/a.npz\", #{{ model: cut.call(51.5) }})"
     ));
     refused(&saved, &["likelihoods differ"]);
+    let code = |at: &str, options: &str| {
+        folder.code(&format!(
+            "{cut} cut.call({at}).sample(#{{ seed: 2 }}).save(\"$/b.npz\");
+            merge([load(\"$/a.npz\", {options}), load(\"$/b.npz\", {options})]).len()"
+        ))
+    };
+    refused(&code("51.5", "#{}"), &["differ in their code or in a value"]);
+    assert_eq!(text(&code("INF", "#{}")), "8000");
+    assert_eq!(text(&code("1000", "#{ model: cut.call(1000) }")), "8000");
 }

@@ -174,7 +174,7 @@ fn a_wall_is_no_divergence() {
 fn stored_log_likelihoods_are_those_of_their_draws() {
     for method in ALL {
         let code = format!(
-            "let md = {}; let fit = md.sample(#{{ method: \"{method}\" }}); let t = fit.table(); let stored = fit.loglike().values(); let worst = 0;
+            "let md = {}; let fit = md.sample(#{{ method: \"{method}\" }}); let t = fit.table(); let stored = fit.loglike().unweighted(); let worst = 0;
             for i in range(0, fit.len(), 37) {{ worst = max(worst, abs(stored[i] / md.loglike(#{{ m: t.m[i], b: t.b[i], ln_s: t.ln_s[i] }}) - 1)); }} worst",
             line(1.0, 0.0, false)
         );
@@ -324,4 +324,30 @@ fn columns_work_draw_by_draw() {
     {
         assert_near(found[i].as_f64().unwrap(), 0.0, tolerance);
     }
+}
+
+#[test]
+fn a_nan_in_warm_up_keeps_the_points_before_it() {
+    for method in ["nuts", "ensemble", "metropolis"] {
+        let found = crate::common::text(&format!(
+            "let md = model(|m| m.loglike(sqrt(m.param(\"x\", uniform(-1, 1)))));
+            try {{ md.sample(#{{ method: \"{method}\" }}); }} catch {{}}
+            let last = partial_draws();
+            [last.len() >= 4, last.x.min() > 0, last.converged, \"warm-up\" in last.verdict()]"
+        ));
+        assert_eq!(found, "[true, true, false, true]", "{method}");
+    }
+}
+
+#[test]
+fn a_model_with_no_likelihood_says_so() {
+    use crate::common::{Folder, text, warnings};
+    let sample = |options: &str| {
+        format!("model(|m| m.param(\"a\", normal(0, 1))).sample(#{{ {options} }}).verdict()")
+    };
+    for options in ["", "method: \"nuts\""] {
+        assert!(text(&sample(options)).contains("no likelihood"));
+        assert!(warnings(&Folder::new(), &sample(options)).contains("of its prior"));
+    }
+    assert_eq!(warnings(&Folder::new(), &sample("method: \"prior\"")), "");
 }

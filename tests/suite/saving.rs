@@ -16,7 +16,7 @@ let md = model(|m| {
 
 /// All that a script can see of some draws.
 const SEEN: &str = "fn seen(f) { to_json([f, f.summary(), f.verdict(), f.weights, f.method, f.seed,
-    f.calls, f.divergences, f.loglike().values()]) }";
+    f.calls, f.divergences, f.loglike().unweighted()]) }";
 
 #[test]
 fn draws_of_every_sampler_come_back_whole() {
@@ -49,8 +49,8 @@ fn the_saved_likelihood_is_that_of_each_saved_row() {
     ] {
         folder.text(&format!(
             "{LINE} md.sample(#{{ {options} }}).save(\"$/f.npz\"); let f = load(\"$/f.npz\");
-            let again = y.map(|y| -(y - f.a.values() - f.v[0].values())^2 / 2 - log(2 * PI) / 2);
-            assert(abs(again[0] + again[1] + again[2] - f.loglike().values()).max() < 1e-10)"
+            let again = y.map(|y| -(y - f.a.unweighted() - f.v[0].unweighted())^2 / 2 - log(2 * PI) / 2);
+            assert(abs(again[0] + again[1] + again[2] - f.loglike().unweighted()).max() < 1e-10)"
         ));
     }
 }
@@ -150,7 +150,7 @@ fn every_sample_of_format_1_opens() {
         ("chains", "x.calls + x.table().chain.sum()", 2574.0),
         ("nested", "x.a.mean()", 1.504241506162257),
         ("nested", "x.log_evidence", -5.260048699151148),
-        ("updated", "x.loglike().values()[9]", -3.8321856646641423 - 0.025714890270029867),
+        ("updated", "x.loglike().unweighted()[9]", -3.8321856646641423 - 0.025714890270029867),
         ("density", "x.values[4]", 0.013431008898326748),
         ("density", "x.band(0.5).len()", 16.0),
         ("fisher", "x.matrix[0][1]", 3.0),

@@ -4,6 +4,8 @@ use super::constrained::{Contour, Point, Sampler};
 use super::record::{Record, Run, shrinkage};
 use super::{Likelihood, Settings};
 use crate::error::invalid;
+use crate::math::Shape;
+use crate::math::special::ln_add_exp;
 use crate::monitor::Monitor;
 use crate::{Error, Result};
 
@@ -52,6 +54,7 @@ impl<'a> Descent<'a> {
             let (least, most) = LIVE_RANGE.into_inner();
             invalid!("nested sampling needs {least} to {most} live points, not {}", settings.live);
         }
+        Shape::Matrix(settings.live, likelihood.dimension()).checked()?;
         Ok(Self {
             sampler: Sampler::new(likelihood, settings.seed, monitor),
             dimension: likelihood.dimension(),
@@ -140,8 +143,8 @@ impl<'a> Descent<'a> {
         }
         if self.live.is_empty() {
             invalid!(
-                "the likelihood is zero at all {tried} points drawn from the prior; \
-                 narrow the prior to where it is not, or check the model's constraints"
+                "the likelihood is zero at all {tried} points drawn from the prior; narrow the \
+                 prior to where it is not, or check the model's constraints"
             );
         }
         self.log_volume = (self.live.len() as f64 / tried as f64).ln();
@@ -237,8 +240,7 @@ impl<'a> Descent<'a> {
         let gain = self.threshold + self.log_volume + share.ln();
         let batch_weight = 1.0 / (1.0 + (self.log_evidence - gain).exp());
         self.mean_value = (1.0 - batch_weight) * self.mean_value + batch_weight * batch_mean;
-        self.log_evidence =
-            gain.max(self.log_evidence) + (-(gain - self.log_evidence).abs()).exp().ln_1p();
+        self.log_evidence = ln_add_exp(gain, self.log_evidence);
         self.log_volume -= fall;
         dead
     }

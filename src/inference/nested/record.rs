@@ -93,6 +93,11 @@ impl Run {
         &self.integral.log_weights
     }
 
+    /// The number of points that were alive as each died.
+    pub fn alive(&self) -> &[f64] {
+        &self.integral.alive
+    }
+
     /// ln Z, which is −∞ for a run with no points.
     pub fn log_evidence(&self) -> f64 {
         self.integral.log_evidence
@@ -136,7 +141,8 @@ impl Run {
         (self.finished() && has_room && self.record.zeros == 0 && lowest == highest).then(|| {
             format!(
                 "The log-likelihood was {lowest:?} at all {} points drawn from the prior. Unless \
-                 it is constant, the posterior was missed. Narrow the prior, or use more live points.",
+                 it is constant, the posterior was missed. Narrow the prior, or use more live \
+                 points.",
                 self.points.len()
             )
         })
@@ -191,9 +197,10 @@ impl Stored for Run {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Integral {
     log_weights: Vec<f64>,
+    alive: Vec<f64>,
     log_evidence: f64,
     error: f64,
     information: f64,
@@ -203,6 +210,8 @@ struct Integral {
 struct Level {
     value: f64,
     count: usize,
+    /// Before they die.
+    alive: usize,
     /// Of the volume that these points stand for.
     log_share: f64,
     /// Of the volume above them.
@@ -215,7 +224,7 @@ impl Integral {
     fn new(values: &[f64], record: &Record) -> Self {
         let Some(&peak) = values.last() else {
             let (log_evidence, error) = (f64::NEG_INFINITY, f64::INFINITY);
-            return Self { log_weights: Vec::new(), log_evidence, error, information: 0.0 };
+            return Self { log_evidence, error, ..Self::default() };
         };
         let (fall, mut variance) = shrinkage(record.hits + record.zeros, record.zeros);
         let levels = levels(values, &record.births, -fall);
@@ -243,8 +252,10 @@ impl Integral {
             variance +=
                 (above - (log_density + level.log_remaining).exp()).powi(2) * level.variance;
         }
+        let alive = levels.iter().flat_map(|level| (0..level.count).map(|i| level.alive - i));
         Self {
             log_weights,
+            alive: alive.map(|count| count as f64).collect(),
             log_evidence: peak + log_total,
             error: variance.sqrt(),
             information: information.max(0.0),
@@ -257,7 +268,8 @@ fn levels(values: &[f64], births: &[f64], mut log_remaining: f64) -> Vec<Level> 
     let level = |tied: &[f64]| {
         let (value, count) = (tied[0], tied.len());
         born += births[born..].iter().take_while(|&&birth| birth < value).count();
-        let (mut fall, variance) = shrinkage((born - dead) as u64, count as u64);
+        let alive = born - dead;
+        let (mut fall, variance) = shrinkage(alive as u64, count as u64);
         dead += count;
         if dead == values.len() {
             // The highest level takes all that is left, which makes a flat top exact.
@@ -265,7 +277,7 @@ fn levels(values: &[f64], births: &[f64], mut log_remaining: f64) -> Vec<Level> 
         }
         let log_share = log_remaining + (-(-fall).exp_m1()).ln();
         log_remaining -= fall;
-        Level { value, count, log_share, log_remaining, variance }
+        Level { value, count, alive, log_share, log_remaining, variance }
     };
     values.chunk_by(|a, b| a == b).map(level).collect()
 }

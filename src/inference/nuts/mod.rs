@@ -207,6 +207,10 @@ impl Chain for Walker<'_> {
         Ok(())
     }
 
+    fn whereabouts(&self) -> Vec<&[f64]> {
+        Vec::from_iter((!self.position.is_empty()).then_some(&self.position[..]))
+    }
+
     fn retreat(&mut self) -> bool {
         let allowed = self.tuning.options.target_accept.is_none();
         if allowed {

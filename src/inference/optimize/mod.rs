@@ -59,6 +59,7 @@ pub struct BestFit {
 fn highest(surface: &mut Surface, options: &MaximizeOptions, monitor: &Monitor) -> Result<Summit> {
     /// A dense matrix of curvatures is out of reach beyond this.
     const MOST_DIMENSIONS: usize = 2000;
+    const MOST_STARTS: usize = 10_000;
     let model = surface.model().clone();
     if let Some(name) = model.parameter_of_kind(Kind::Discrete) {
         invalid!("a best fit needs continuous parameters, but `{name}` is discrete");
@@ -67,6 +68,8 @@ fn highest(surface: &mut Surface, options: &MaximizeOptions, monitor: &Monitor) 
             "a best fit takes from 1 to {MOST_DIMENSIONS} parameters, not {}",
             surface.dimension()
         );
+    } else if let Some(starts) = options.starts.filter(|&starts| starts > MOST_STARTS) {
+        invalid!("a best fit takes up to {MOST_STARTS} `starts`, not {starts}");
     }
     let usual = match surface.cost() * (surface.dimension() as f64).powi(2) {
         _ if options.start.is_some() => 1,
@@ -157,7 +160,8 @@ impl fmt::Display for BestFit {
         f.write_str(if self.converged {
             "Converged."
         } else {
-            "Not converged: the search did not end at a smooth top. The density may rise without limit, or have a step there. Try a `start`."
+            "Not converged: the search did not end at a smooth top. The density may rise without \
+             limit, or have a step there. Try a `start`."
         })?;
         self.notes.iter().try_for_each(|note| write!(f, "\n{note}"))
     }

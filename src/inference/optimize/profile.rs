@@ -71,7 +71,8 @@ pub fn profile(
     for _ in 0..10 {
         if !summit.converged {
             invalid!(
-                "a profile needs a best fit, and the search for one did not converge\nLook at `maximize()`, and give it a `start`."
+                "a profile needs a best fit, and the search for one did not converge\n\
+                 Look at `maximize()`, and give it a `start`."
             );
         }
         let mut walk =

@@ -6,7 +6,7 @@ use super::indexing::Index;
 use super::kind;
 use crate::Result;
 use crate::draws::Column;
-use crate::error::invalid;
+use crate::error::{invalid, require_probabilities};
 use crate::graph::Value;
 use crate::inference::Fit;
 use crate::math::{Array, Shape};
@@ -28,14 +28,22 @@ pub fn property<T: IntoScript + 'static>(
 ) {
     lib.add(&format!("fit.{name}"), about, example, move |fit: Fit| {
         if fit.draws.column(name).is_ok() {
-            invalid!("`{name}` is both a column of these draws and a property of all draws\nThe column is `fit[\"{name}\"]`.");
+            invalid!(
+                "`{name}` is both a column of these draws and a property of all draws\n\
+                 The column is `fit[\"{name}\"]`."
+            );
         }
         read(&fit)
     });
 }
 
 pub fn define(lib: &mut Library) {
-    lib.document("fit[name]", "A column, such as `fit.a` or `fit[\"theta[0]\"]`. It keeps its weights through arithmetic.", &example("a^2 + 1"));
+    lib.document(
+        "fit[name]",
+        "A column, such as `fit.a` or `fit[\"theta[0]\"]`. It keeps its weights through \
+         arithmetic.",
+        &example("a^2 + 1"),
+    );
     lib.index(kind::<Fit>(), |fit: Fit, name: String| fit.draws.column(&name));
     lib.add(
         "fit.summary()",
@@ -161,9 +169,7 @@ fn columns(lib: &mut Library) {
         "The ends of the central interval of probability `p`.",
         &example("a.interval(0.9)"),
         |column: Column, p: f64| {
-            if !(0.0..=1.0).contains(&p) {
-                invalid!("a probability must be between 0 and 1, but it is {p}");
-            }
+            require_probabilities(&[p])?;
             let end = |p: f64| column.quantile(&Array::filled(Shape::Scalar, p));
             Ok::<[Value; 2], _>([end((1.0 - p) / 2.0)?, end((1.0 + p) / 2.0)?])
         },
@@ -173,8 +179,15 @@ fn columns(lib: &mut Library) {
     });
     lib.add(
         "column.values()",
-        "The draws without their weights: a vector, or a matrix with a row for each draw.",
+        "The draws as a vector, or as a matrix with a row for each. Weighted draws are refused: \
+         `resample` them first.",
         &example("a.values()"),
         |column: Column| column.values(),
+    );
+    lib.add(
+        "column.unweighted()",
+        "The same for any draws, to pair with `fit.weights`.",
+        &example("a.unweighted()"),
+        |column: Column| column.unweighted(),
     );
 }

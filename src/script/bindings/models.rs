@@ -13,9 +13,11 @@ use crate::graph::Value;
 use crate::math::Array;
 use crate::model::{Body, Builder, Model, ParameterOptions, Point, Role};
 use crate::script::closure::Closure;
-use crate::script::convert::{IntoScript, concerning};
+use crate::script::convert::{IntoScript, concerning, mismatch};
 use crate::script::host::Host;
+use crate::script::identity::Survey;
 use crate::script::library::Library;
+use crate::script::numeric::{Operand, is_truth};
 use crate::script::options::Options;
 
 /// The start of an example that needs a model.
@@ -36,6 +38,10 @@ impl Body for Closure {
     fn run(&self, model: &Builder) -> Result<()> {
         self.call([Declarations(model.clone()).into_script()], model.is_tracing()).map(drop)
     }
+
+    fn digest(&self) -> Option<String> {
+        Survey::digest(self).ok()
+    }
 }
 
 pub fn define(lib: &mut Library) {
@@ -50,7 +56,8 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "m.param(name, prior, options)",
-        "Declares a parameter and returns its value. Options: `label`, `start`, `periodic` and `ordered`.",
+        "Declares a parameter and returns its value. Options: `label`, `start`, `periodic` and \
+         `ordered`.",
         &inside(""),
         |m: Declarations, name: String, prior: Distribution, options: Options| {
             options.allow(&["label", "start", "periodic", "ordered"])?;
@@ -83,15 +90,25 @@ pub fn define(lib: &mut Library) {
         ("logprior", Role::Prior, "Adds a raw term to the log prior. A vector is summed."),
     ] {
         let example = inside(&format!("m.{name}(-a^4); "));
-        lib.add(&format!("m.{name}(value)"), about, &example, move |host: Arc<Host>, at: Position, m: Declarations, value: Dynamic| {
-            if crate::script::numeric::is_truth(&value) {
-                invalid!("`m.{name}` takes a log density, not a comparison\nTo rule points out write `where(ok, 0, -INF)`.");
-            }
-            let value = crate::script::numeric::Operand::of(&value)?.ok_or_else(|| crate::script::convert::mismatch("a log density", &value));
-            let value = value.and_then(|value| value.real()).map_err(concerning(|| format!("`m.{name}`")))?;
-            m.0.term(role, format!("the `m.{name}` term{}", host.sources.at(at)), value);
-            Ok(())
-        });
+        lib.add(
+            &format!("m.{name}(value)"),
+            about,
+            &example,
+            move |host: Arc<Host>, at: Position, m: Declarations, value: Dynamic| {
+                if is_truth(&value) {
+                    invalid!(
+                        "`m.{name}` takes a log density, not a comparison\n\
+                         To rule points out write `where(ok, 0, -INF)`."
+                    );
+                }
+                let value = Operand::of(&value)?
+                    .ok_or_else(|| mismatch("a log density", &value))
+                    .and_then(Operand::real)
+                    .map_err(concerning(|| format!("`m.{name}`")))?;
+                m.0.term(role, format!("the `m.{name}` term{}", host.sources.at(at)), value);
+                Ok(())
+            },
+        );
     }
     lib.add(
         "m.derive(name, value)",
@@ -103,7 +120,8 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "m.include(other, options)",
-        "Brings in another model, and returns a map of its parameters and derived values. Options: `prefix` for its names, and `share`, a map that ties its parameters to values.",
+        "Brings in another model, and returns a map of its parameters and derived values. \
+         Options: `prefix` for its names, and `share`, a map that ties its parameters to values.",
         &format!("{EXAMPLE} model(|m| {{ let p = m.include(md); m.derive(\"b\", 2 * p.a); }})"),
         |m: Declarations, other: Model, options: Options| {
             options.allow(&["prefix", "share"])?;

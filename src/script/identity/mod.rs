@@ -13,6 +13,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rhai::{Expr, FnPtr, Module, Position, ScriptFuncDef};
 
+use super::closure::Closure;
 use super::convert::Caller;
 use super::failure::escape;
 use super::host::{Host, lock};
@@ -64,8 +65,22 @@ impl<'a> Survey<'a> {
         };
         let (session_seed, sources) = (host.seed(), host.inputs_so_far());
         let identity = Identity { session_seed, chosen, sources, ..Identity::default() };
+        Self::starting(host, identity)
+    }
+
+    fn starting(host: &'a Arc<Host>, identity: Identity) -> Self {
         let (parts, seen, touched) = Default::default();
         Self { host, identity, parts, seen, in_past: false, depth: 0, touched }
+    }
+
+    /// All the parts of one closure together.
+    pub fn digest(closure: &'a Closure) -> Result<String> {
+        let (function, caller) = closure.parts();
+        let (mut survey, mut all) =
+            (Self::starting(&caller.host, Identity::default()), Digest::default());
+        survey.closure("", function, caller)?;
+        survey.parts.values().for_each(|part| _ = all.text(&part.finish()));
+        Ok(all.finish())
     }
 
     /// `seed` is the one that the work would begin with.

@@ -86,7 +86,9 @@ impl Survey<'_> {
         } else if let Some(table) = value.read_lock::<Table>() {
             digest.table(&table);
         } else if let Some(column) = value.read_lock::<Column>() {
-            digest.array(&column.values()?).numbers(column.design().weights().unwrap_or_default());
+            digest
+                .array(&column.unweighted()?)
+                .numbers(column.design().weights().unwrap_or_default());
         } else if let Some(fisher) = value.read_lock::<Fisher>() {
             digest.text(&fisher.parameters.names.join(",")).numbers(&fisher.parameters.values);
             digest.numbers(fisher.matrix().as_slice());

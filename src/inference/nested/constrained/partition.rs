@@ -5,6 +5,7 @@
 use nalgebra::DMatrix;
 
 use super::ellipsoid::{Ellipsoid, dot};
+use crate::math::special::ln_add_exp;
 
 /// A cut must save this much ln volume, which offsets choosing it on the same points.
 const LEAST_SAVING: f64 = 0.15;
@@ -28,7 +29,7 @@ pub fn cover(points: &DMatrix<f64>, log_enough: f64) -> Option<Cover> {
         let (nearest, _) = nearest(&cover.ellipsoids[..fitted], &centre, &mut ball);
         cover.ellipsoids.push(cover.ellipsoids[nearest].moved(centre, ROOM));
     }
-    cover.log_volume = cover.ellipsoids.iter().map(|e| e.log_volume).reduce(log_add)?;
+    cover.log_volume = cover.ellipsoids.iter().map(|e| e.log_volume).reduce(ln_add_exp)?;
     Some(cover)
 }
 
@@ -83,7 +84,7 @@ fn divide(points: &DMatrix<f64>, log_room: f64) -> Option<Cover> {
     let mut cover = grow(&points.select_rows(many), log_room)?;
     let few = points.select_rows(few);
     if let Some(other) = grow(&few, log_room) {
-        cover.log_volume = log_add(cover.log_volume, other.log_volume);
+        cover.log_volume = ln_add_exp(cover.log_volume, other.log_volume);
         cover.ellipsoids.extend(other.ellipsoids);
         cover.strays.extend(other.strays);
     } else {
@@ -188,8 +189,4 @@ pub fn standardised(points: &DMatrix<f64>) -> DMatrix<f64> {
         column.iter_mut().for_each(|x| *x *= scale);
     }
     columns
-}
-
-fn log_add(a: f64, b: f64) -> f64 {
-    a.max(b) + (-(a - b).abs()).exp().ln_1p()
 }
