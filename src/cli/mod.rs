@@ -119,7 +119,8 @@ fn run_script(arguments: &Arguments, settings: Settings) -> Result<u8> {
         return Ok(status);
     } else if status == 0 && arguments.task.is_some() {
         eprintln!(
-            "error: --task was given, but the script ran no `campaign`, nor `injections` with a `folder`"
+            "error: --task was given, but the script ran no `campaign`, nor `injections` with a \
+             `folder`"
         );
         return Ok(USAGE);
     }

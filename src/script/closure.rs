@@ -1,11 +1,12 @@
 //! A script's closure, kept for the library to call later and on any thread.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
-use rhai::{Dynamic, FnPtr};
+use rhai::{Dynamic, EvalAltResult, FnPtr, Position};
 
 use super::convert::{Argument, Call, Caller, IntoScript, concerning, mismatch};
-use super::failure::escape;
+use super::failure::{Raised, escape};
 use super::watch;
 use crate::error::invalid;
 use crate::graph::{NumericFunction, Value};
@@ -126,7 +127,21 @@ impl NumericFunction for Closure {
 }
 
 fn run(function: &FnPtr, caller: &Caller, args: impl AsMut<[Dynamic]>) -> Result<Dynamic> {
-    let result = caller.resume(|call| function.call_raw(call.rhai, None, args));
+    thread_local! {
+        /// Whether calls have nested too deep inside the outermost closure. Each level of a
+        /// recursion would otherwise try again on plain numbers, and double the work.
+        static IS_TOO_DEEP: Cell<bool> = const { Cell::new(false) };
+    }
+    let result = match IS_TOO_DEEP.get() && watch::depth() > 1 {
+        true => Err(EvalAltResult::ErrorStackOverflow(Position::NONE).into()),
+        false => {
+            IS_TOO_DEEP.set(false);
+            caller.resume(|call| function.call_raw(call.rhai, None, args))
+        }
+    };
+    let is_overflow =
+        |raised: &Raised| matches!(raised.unwrap_inner(), EvalAltResult::ErrorStackOverflow(_));
+    IS_TOO_DEEP.set(result.as_ref().is_err_and(is_overflow));
     result.map(Dynamic::flatten).map_err(|raised| escape(raised, &caller.host))
 }
 

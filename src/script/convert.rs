@@ -203,15 +203,29 @@ impl<T: Argument> Argument for Option<T> {
     }
 }
 
+/// Refuses to make a list of more than half a gigabyte.
+pub fn require_list_len(len: usize) -> Result<()> {
+    const LONGEST: usize = 1 << 25;
+    if len > LONGEST {
+        invalid!("a list that holds {len} items is too long: the limit is {LONGEST}");
+    }
+    Ok(())
+}
+
 /// A list, or the items of a vector or matrix.
 impl<T: Argument> Argument for Vec<T> {
     fn convert(value: Dynamic, call: &Call) -> Result<Self> {
         let items = match value.try_cast_result::<rhai::Array>() {
             Ok(items) => items,
-            Err(value) => match Value::convert(value.clone(), call).and_then(|all| all.items()) {
-                Ok(items) => items.into_iter().map(IntoScript::into_script).collect(),
-                Err(_) => return Err(mismatch("a list", &value)),
-            },
+            Err(value) => {
+                let all = Value::convert(value.clone(), call).ok();
+                let Some(((len, _), all)) = all.and_then(|all| Some((all.shape().items()?, all)))
+                else {
+                    return Err(mismatch("a list", &value));
+                };
+                require_list_len(len)?;
+                all.items()?.into_iter().map(IntoScript::into_script).collect()
+            }
         };
         let item = |(i, item)| T::convert(item, call).map_err(concerning(|| format!("item {i}")));
         items.into_iter().enumerate().map(item).collect()

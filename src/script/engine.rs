@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use rhai::packages::{self, Package};
-use rhai::{Dynamic, Engine, EvalContext, FnPtr, Locked, Module, OptimizationLevel};
+use rhai::{
+    Dynamic, Engine, EvalContext, FnPtr, GlobalRuntimeState, Locked, Module, OptimizationLevel,
+};
 
+use super::failure::Raised;
 use super::host::{Host, lock};
 use super::imports::Imports;
 use super::library::Library;
@@ -54,7 +57,8 @@ pub fn build(host: &Arc<Host>) -> Arc<Engine> {
 
 /// Lets functions and closures see `const`s, the built-in constants and other functions by name.
 fn resolve_constants(engine: &mut Engine, host: Arc<Host>) {
-    engine.on_var(|name, index, context| {
+    engine.on_var(|name, index, mut context| {
+        limit_environment(context.global_runtime_state_mut())?;
         let in_scope = index > 0 || context.scope().contains(name);
         Ok(if in_scope { None } else { outer_name(name, &context) })
     });
@@ -74,6 +78,27 @@ fn resolve_constants(engine: &mut Engine, host: Arc<Host>) {
         }
         Ok(true)
     });
+}
+
+/// A closure remembers the stacks of functions and imports around it, and a call pushes them again.
+/// So a recursion that makes a closure at each level doubles both each time.
+fn limit_environment(global: &mut GlobalRuntimeState) -> Result<(), Raised> {
+    const USUAL: usize = 64;
+    const MOST: usize = 1 << 20;
+    // Rhai searches from the end, so a repeat there changes nothing.
+    while let [.., before, last] = &global.lib[..]
+        && global.lib.len() > USUAL
+        && Arc::ptr_eq(before, last)
+    {
+        global.lib.pop();
+    }
+    if global.lib.len().max(global.num_imports()) > MOST {
+        return Err("closures that make closures are nested too deep\n\
+                    A function may be calling itself without end. If not, use a loop in place of \
+                    the closure."
+            .into());
+    }
+    Ok(())
 }
 
 fn outer_name(name: &str, context: &EvalContext) -> Option<Dynamic> {

@@ -181,8 +181,8 @@ impl Host {
     pub fn rng(&self) -> Result<Lent<'_>> {
         if watch::is_inside() {
             invalid!(
-                "a random draw inside a model would change it from one point to the next; \
-                 declare the value with `m.param`, or draw it before the model"
+                "a random draw inside a model would change it from one point to the next; declare \
+                 the value with `m.param`, or draw it before the model"
             );
         }
         Ok(item::with(|item| item.rng.clone())

@@ -64,7 +64,8 @@ impl Imports {
                 if beside.is_file() && beside.canonicalize().ok() != inside.canonicalize().ok() =>
             {
                 invalid!(
-                    "`{name}` is both a library and the file {}\nRename the file, or import it as \"./{name}\".",
+                    "`{name}` is both a library and the file {}\n\
+                     Rename the file, or import it as \"./{name}\".",
                     beside.display()
                 )
             }

@@ -121,7 +121,7 @@ impl Operand {
             Self::Real(value) => Ok(value),
             Self::Complex(_) => invalid!("expected real numbers; take `re`, `im` or `abs` first"),
             Self::Draws(_) => invalid!(
-                "expected numbers, not a column of draws; `values()` gives them without their weights"
+                "expected numbers, not a column of draws; `values()` gives them as a vector"
             ),
         }
     }

@@ -42,8 +42,13 @@ fn with_watch(change: impl FnOnce(&mut Watch)) {
     WATCHES.with_borrow_mut(|watches| watches.last_mut().map(change));
 }
 
+/// The number of stored closures that this thread is in the middle of.
+pub fn depth() -> usize {
+    WATCHES.with_borrow(Vec::len)
+}
+
 pub fn is_inside() -> bool {
-    WATCHES.with_borrow(|watches| !watches.is_empty())
+    depth() > 0
 }
 
 /// Notes that a `catch` block ran.

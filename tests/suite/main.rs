@@ -1,5 +1,6 @@
 //! Tests through the script language and the command line, linked as one binary.
 
+mod architecture;
 mod best_fits;
 mod bulk;
 mod calibration;
@@ -25,6 +26,8 @@ mod formats;
 mod interpolation;
 #[cfg(unix)]
 mod kills;
+#[cfg(unix)]
+mod limits;
 mod lookalike;
 mod manual;
 mod merging;

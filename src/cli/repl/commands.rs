@@ -78,7 +78,10 @@ impl Repl {
             "help" if argument.is_empty() => {
                 self.enter("<input>", "help()");
                 terminal::print(&format!(
-                    "\nAt the prompt, `{LAST_VALUE}` is the last value, Tab completes and Ctrl-R searches the history.\n"
+                    "\n\
+                     At the prompt, `{LAST_VALUE}` is the last value, Tab completes and Ctrl-R \
+                     searches the history.\n\
+                     "
                 ));
                 list(COMMANDS.iter().map(|(name, argument, about)| {
                     (format!("    :{name} {argument}"), (*about).into())

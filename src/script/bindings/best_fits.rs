@@ -48,9 +48,12 @@ pub fn define(lib: &mut Library) {
     let best = |rest: &str| format!("{EXAMPLE} md.maximize(){rest}");
     lib.add(
         "md.maximize(options)",
-        "The posterior mode or, with `prior: false`, the greatest likelihood within the support. `start` is a point, and `starts` a number of searches.",
+        "The posterior mode or, with `prior: false`, the greatest likelihood within the support. \
+         `start` is a point, and `starts` a number of searches.",
         &best(""),
-        |host: Arc<Host>, model: Model, options: Options| optimize::maximize(&model, &read(&options)?, host.monitor()),
+        |host: Arc<Host>, model: Model, options: Options| {
+            optimize::maximize(&model, &read(&options)?, host.monitor())
+        },
     );
     lib.add("best.point", "The best values, as a map.", &best(".point"), |best: BestFit| {
         Ok(best.point)
@@ -89,9 +92,12 @@ pub fn define(lib: &mut Library) {
     let profile = |rest: &str| format!("{EXAMPLE} md.profile(\"a\"){rest}");
     lib.add(
         "md.profile(name, options)",
-        "The highest log density at each value of a parameter, an element or a derived value. It takes the options of `maximize`.",
+        "The highest log density at each value of a parameter, an element or a derived value. It \
+         takes the options of `maximize`.",
         &profile(""),
-        |host: Arc<Host>, model: Model, name: String, options: Options| optimize::profile(&model, &name, &read(&options)?, host.monitor()),
+        |host: Arc<Host>, model: Model, name: String, options: Options| {
+            optimize::profile(&model, &name, &read(&options)?, host.monitor())
+        },
     );
     lib.add(
         "profile.interval(p)",
@@ -117,19 +123,30 @@ pub fn define(lib: &mut Library) {
 
     let line = |rest: &str| {
         format!(
-            "least_squares(|x, p| p.a + p.b * x, [1, 2, 3], [2.1, 3.9, 6.2], #{{ start: #{{ a: 0, b: 1 }}, yerr: 0.2 }}){rest}"
+            "least_squares(|x, p| p.a + p.b * x, [1, 2, 3], [2.1, 3.9, 6.2], #{{ start: #{{ a: 0, \
+             b: 1 }}, yerr: 0.2 }}){rest}"
         )
     };
     lib.add(
         "least_squares(f, x, y, options)",
-        "Fits `f(x, p)`, which takes all of x at once. The option `start` names the parameters, and `yerr` and `xerr` are errors in y and in x. The result is a best fit.",
+        "Fits `f(x, p)`, which takes all of x at once. The option `start` names the parameters, \
+         and `yerr` and `xerr` are errors in y and in x. The result is a best fit.",
         &line(""),
         |host: Arc<Host>, curve: Closure, x: Series, y: Series, options: Options| {
             options.allow(&["start", "yerr", "xerr"])?;
             let Some(start) = options.get::<Point>("start")? else {
-                invalid!("`least_squares` needs the option `start`, with a first guess for each parameter\nFor instance `#{{ start: #{{ a: 0, b: 1 }} }}`.");
+                invalid!(
+                    "`least_squares` needs the option `start`, with a first guess for each \
+                     parameter\n\
+                     For instance `#{{ start: #{{ a: 0, b: 1 }} }}`."
+                );
             };
-            let points = Points { x: x.0, y: y.0, x_errors: options.get("xerr")?, y_errors: options.get("yerr")? };
+            let points = Points {
+                x: x.0,
+                y: y.0,
+                x_errors: options.get("xerr")?,
+                y_errors: options.get("yerr")?,
+            };
             optimize::least_squares(Arc::new(curve), points, &start, host.monitor())
         },
     );
@@ -161,11 +178,15 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "best.plot(options)",
-        "The points with the fitted curve and its 68% band, above their `residuals`: \"pulls\", \"values\" or \"none\".",
+        "The points with the fitted curve and its 68% band, above their `residuals`: \"pulls\", \
+         \"values\" or \"none\".",
         &line(".plot()"),
         |best: BestFit, options: Options| {
             options.allow(&["residuals"])?;
-            let below = options.choice("residuals", &[("pulls", Below::Pulls), ("values", Below::Values), ("none", Below::Nothing)])?;
+            let below = options.choice(
+                "residuals",
+                &[("pulls", Below::Pulls), ("values", Below::Values), ("none", Below::Nothing)],
+            )?;
             fitted::least_squares(&best, &residuals(best.clone())?, below).map(Canvas::from)
         },
     );

@@ -190,7 +190,10 @@ pub fn define(lib: &mut Library) {
     const EXAMPLE: &str = "campaign(\"runs/demo\", 20, |i| #{ x: normal(i, 1).draw() })";
     lib.add(
         "campaign(folder, n, job, options)",
-        "Calls `job` with each index below `n`, on all threads, and gives a table `item`, the job's own columns, `failed` and `failure`. To scan, give a table or list of points in place of `n`. Results are saved in `folder` as they come, and a later run computes only what is missing. Options: `seed`, and `retry` to compute failed items again.",
+        "Calls `job` with each index below `n`, on all threads, and gives a table `item`, the \
+         job's own columns, `failed` and `failure`. To scan, give a table or list of points in \
+         place of `n`. Results are saved in `folder` as they come, and a later run computes only \
+         what is missing. Options: `seed`, and `retry` to compute failed items again.",
         EXAMPLE,
         |host: Arc<Host>, folder: PathBuf, items: Items, job: Closure, options: Options| {
             run(&host, &folder, &items, &job, options)

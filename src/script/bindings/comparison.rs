@@ -38,7 +38,10 @@ fn warn_of_missing(call: &Call, operands: [&Dynamic; 2], warned: &Mutex<BTreeSet
         (operands.into_iter().filter_map(count).sum::<usize>(), call.rhai.call_position());
     if missing > 0 && lock(warned).insert(at) {
         let place = call.host.sources.at(at);
-        call.host.monitor().warn(&format!("the comparison{place} is false wherever a value is missing (NaN), and {missing} of its values are"));
+        call.host.monitor().warn(&format!(
+            "the comparison{place} is false wherever a value is missing (NaN), and {missing} of \
+             its values are"
+        ));
     }
 }
 
@@ -82,7 +85,8 @@ pub fn define(lib: &mut Library) {
 
     lib.add(
         "where(mask, a, b)",
-        "`a` where the mask is true and `b` elsewhere. The unused side passes no value and no gradient.",
+        "`a` where the mask is true and `b` elsewhere. The unused side passes no value and no \
+         gradient.",
         "let x = vec([-1, 4]); where(x > 0, sqrt(x), 0)",
         |Truth(mask): Truth, a: Operand, b: Operand| {
             let select = |x: &[Value]| x[0].select(&x[1], &x[2]);

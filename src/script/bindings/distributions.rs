@@ -7,6 +7,7 @@ use rhai::Dynamic;
 use super::kind;
 use crate::Result;
 use crate::distribution::{Distribution, Side, Statistic, families};
+use crate::error::invalid;
 use crate::graph::Value;
 use crate::math::elementwise::{Binary, Unary};
 use crate::script::convert::{Argument, IntoScript, Series, concerning};
@@ -89,7 +90,13 @@ pub fn define(lib: &mut Library) {
         "mixture(weights, parts)",
         "Each element comes from one of the parts. The weights sum to one.",
         "mixture([0.3, 0.7], [normal(0, 1), normal(3, 1)])",
-        |weights: Vec<Value>, parts: Vec<Distribution>| Distribution::mixture(weights, &parts),
+        |weights: Vec<Value>, parts: Vec<Distribution>| {
+            const MOST_ARGUMENTS: usize = 1_000_000;
+            if parts.iter().map(|part| part.args().len()).sum::<usize>() > MOST_ARGUMENTS {
+                invalid!("the parts of a mixture may have {MOST_ARGUMENTS} arguments in all");
+            }
+            Distribution::mixture(weights, &parts)
+        },
     );
     lib.add(
         "mvnormal(mean, cov)",
@@ -144,7 +151,7 @@ fn methods(lib: &mut Library) {
         let example = format!("normal(0, 1).{}0.3)", &call[..call.len() - 2]);
         lib.add(&format!("d.{call}"), about, &example, move |d: Distribution, x: Operand| {
             if matches!(x, Operand::Draws(_)) && !d.shape().is_scalar() {
-                crate::error::invalid!("only a distribution of one number takes a column of draws");
+                invalid!("only a distribution of one number takes a column of draws");
             }
             Operand::each(&[x], |x| method(&d, &x[0]))
         });

@@ -33,6 +33,9 @@ impl Argument for Index {
         if let Ok(index) = value.as_int() {
             return Ok(Self::One(index));
         } else if let Some(range) = range(&value) {
+            // After index −1 comes the end, and not index 0.
+            let is_to_last = range.end == 0 && value.is::<RangeInclusive<i64>>();
+            let range = if is_to_last { range.start..i64::MAX } else { range };
             return Ok(Self::Range(range));
         } else if let Ok(name) = value.as_immutable_string_ref() {
             let named = call.host.help().iter().any(|entry| entry.name() == *name);

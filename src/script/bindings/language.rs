@@ -1,17 +1,15 @@
-//! What any script needs: arguments, checks, help, and mended forms of Rhai's own functions.
+//! What any script needs: arguments, checks, help, and what the dialect calls.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rhai::{Dynamic, ImmutableString, Position};
 
-use super::comparison::plain_order;
 use super::kind;
 use crate::error::invalid;
 use crate::graph::Value;
-use crate::math::MAX_LEN;
 use crate::script::convert::{Argument, IntoScript, mismatch, whole};
-use crate::script::dialect::{CAUGHT, COPY, PLAIN};
+use crate::script::dialect::{CAUGHT, COPY, INDEXED, PLAIN};
 use crate::script::display::describe;
 use crate::script::host::Host;
 use crate::script::library::Library;
@@ -21,7 +19,6 @@ use crate::{Error, Result};
 
 pub fn define(lib: &mut Library) {
     dialect(lib);
-    limits(lib);
     lib.document("print(x)", "Writes a line to standard output.", "print(`two is ${1 + 1}`)");
     lib.add(
         "help(word)",
@@ -101,7 +98,8 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "plus_minus(x, error, options)",
-        "A value and its error as text, rounded by the error. With `tex: true` it is a formula, for a label or a paper.",
+        "A value and its error as text, rounded by the error. With `tex: true` it is a formula, \
+         for a label or a paper.",
         "plus_minus(1.32e-12, 5e-14)",
         |x: f64, error: f64, options: crate::script::options::Options| {
             use crate::math::rounding::{Notation, plus_minus};
@@ -124,83 +122,6 @@ pub fn define(lib: &mut Library) {
     }
 }
 
-/// Rhai's own functions on lists, maps and text, of which these are the most used.
-pub fn collections(lib: &mut Library) {
-    for (signature, about, example) in [
-        (
-            "list.push(x)",
-            "Appends an item. `pop`, `insert`, `remove`, `reverse` and `clear` also change a list in place.",
-            "let a = []; a.push(1); a",
-        ),
-        (
-            "list.pad(n, x)",
-            "Appends copies of `x` up to a length of `n`.",
-            "let a = []; a.pad(3, 0); a",
-        ),
-        (
-            "list.map(f)",
-            "A list of `f` of each item. `filter`, `reduce`, `some`, `all` and `zip` also take a function.",
-            "[1, 2].map(|x| x^2)",
-        ),
-        (
-            "list.contains(x)",
-            "The same as `x in list`, which also works on vectors, maps, tables and text.",
-            "2 in [1, 2]",
-        ),
-        (
-            "range(a, b, step)",
-            "For `for` loops, like `a..b` with a step.",
-            "for i in range(0, 6, 2) { print(i); }",
-        ),
-        (
-            "map.keys()",
-            "The keys, in alphabetical order. `values` gives the values.",
-            "#{ b: 1, a: 2 }.keys()",
-        ),
-        (
-            "map.get(key)",
-            "The value of a key, or `()` if it is absent.",
-            "#{ a: 1 }.get(\"b\") ?? 0",
-        ),
-        (
-            "text.split(separator)",
-            "A list of the parts. Text also has `trim`, `replace`, `starts_with`, `to_upper` and `len`.",
-            "\"a,b\".split(\",\")",
-        ),
-        (
-            "to_string(x)",
-            "The text that `print` writes. Between backticks, `${x}` does the same.",
-            "to_string(0.5)",
-        ),
-        ("to_debug(x)", "The same, with text in quotes.", "to_debug(\"a\")"),
-        ("debug(x)", "Prints that.", "debug(\"a\")"),
-        ("type_of(x)", "The name of a value's type.", "type_of(zeros(2))"),
-        ("f.call(x)", "Calls a closure.", "let f = |x| 2 * x; f.call(3)"),
-        (
-            "timestamp()",
-            "The present moment. Its `elapsed` is the seconds since then.",
-            "timestamp().elapsed",
-        ),
-    ] {
-        lib.document(signature, about, example);
-    }
-    lib.document(
-        "list.sort()",
-        "Sorts a list of numbers, or of texts, in place.",
-        "let a = [2, 1.5]; a.sort(); a",
-    );
-    lib.raw("sort", &[kind::<rhai::Array>()], true, |_, x| {
-        let Ok(mut items) = x[0].as_array_mut() else { return Ok(Dynamic::UNIT) };
-        if let Some(odd) =
-            items.iter().find(|item| plain_order(item, &items[0]).flatten().is_none())
-        {
-            invalid!("`sort` cannot order {} and {}", describe(&items[0]), describe(odd));
-        }
-        items.sort_by(|a, b| plain_order(a, b).flatten().unwrap_or(std::cmp::Ordering::Equal));
-        Ok(Dynamic::UNIT)
-    });
-}
-
 /// The functions that the dialect writes into scripts.
 fn dialect(lib: &mut Library) {
     lib.overload(&format!("{COPY}(x)"), |x: Dynamic| Ok(x));
@@ -210,6 +131,21 @@ fn dialect(lib: &mut Library) {
     });
     // `switch` matches by type and bits, so it would pass over a traced value, and 2.0 for 2.
     lib.overload(&format!("{PLAIN}(zero, x)"), |_: Dynamic, x: Dynamic| switchable(x));
+    // Brackets on an integer would pick one of its bits.
+    lib.overload(&format!("{INDEXED}(x)"), |x: Dynamic| unless_integer(x.is_int(), x));
+    for index in [kind::<i64>(), kind::<Dynamic>()] {
+        lib.raw(INDEXED, &[index, kind::<ImmutableString>()], false, |_, x| {
+            let is_integer = x[1].read_lock::<ImmutableString>().is_some_and(|name| *name == "i64");
+            unless_integer(is_integer, x[0].take())
+        });
+    }
+}
+
+fn unless_integer(is_integer: bool, result: Dynamic) -> Result<Dynamic> {
+    if is_integer {
+        invalid!("an integer cannot be indexed like this");
+    }
+    Ok(result)
 }
 
 fn switchable(x: Dynamic) -> Result<Dynamic> {
@@ -221,48 +157,6 @@ fn switchable(x: Dynamic) -> Result<Dynamic> {
             items.into_iter().map(switchable).collect::<Result<Vec<_>>>().map(Vec::into_script)
         }
         Err(x) => Ok(x.as_float().ok().and_then(whole).map_or(x, Dynamic::from)),
-    }
-}
-
-/// Rhai's own limits on size would walk every list after every call, so growth is checked here.
-fn limits(lib: &mut Library) {
-    let within = |len: usize| -> Result<()> {
-        if len > MAX_LEN {
-            invalid!("a list or text of length {len} is too long: the limit is {MAX_LEN}");
-        }
-        Ok(())
-    };
-    let (list, text, int) = (kind::<rhai::Array>(), kind::<ImmutableString>(), kind::<i64>());
-    lib.raw("pad", &[list, int, kind::<Dynamic>()], true, move |_, x| {
-        let (len, item) = (x[1].as_int().unwrap_or(0).max(0) as usize, x[2].take());
-        within(len)?;
-        if let Some(mut items) = x[0].as_array_mut().ok().filter(|items| items.len() < len) {
-            items.resize(len, item);
-        }
-        Ok(Dynamic::UNIT)
-    });
-    for filler in [kind::<char>(), text] {
-        lib.raw("pad", &[text, int, filler], true, move |_, x| {
-            let (len, start) = (x[1].as_int().unwrap_or(0).max(0) as usize, x[0].to_string());
-            within(len)?;
-            let (filler, missing) = (x[2].to_string(), len.saturating_sub(start.chars().count()));
-            *x[0] = start
-                .chars()
-                .chain(filler.chars().cycle().take(missing))
-                .collect::<String>()
-                .into();
-            Ok(Dynamic::UNIT)
-        });
-    }
-    for (symbol, in_place) in [("+", false), ("+=", true)] {
-        lib.raw(symbol, &[text, text], in_place, move |call, x| {
-            let tail = String::convert(x[1].take(), call)?;
-            if let Some(mut head) = x[0].write_lock::<ImmutableString>() {
-                within(head.len() + tail.len())?;
-                *head += tail;
-            }
-            Ok(if in_place { Dynamic::UNIT } else { x[0].take() })
-        });
     }
 }
 

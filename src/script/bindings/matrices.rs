@@ -166,8 +166,12 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "m.eigen()",
-        "For a symmetric matrix, a map of the `values` in rising order and the `vectors` as columns.",
+        "For a symmetric matrix, a map of the `values` in rising order and the `vectors` as \
+         columns.",
         &format!("{M}.eigen().values"),
-        |m: Array| linalg::eigen(m.view()).map(|(values, vectors)| IndexMap::from([("values", values), ("vectors", vectors)])),
+        |m: Array| {
+            linalg::eigen(m.view())
+                .map(|(values, vectors)| IndexMap::from([("values", values), ("vectors", vectors)]))
+        },
     );
 }

@@ -4,6 +4,7 @@ mod arithmetic;
 mod best_fits;
 mod calibration;
 mod campaigns;
+mod collections;
 mod comparison;
 mod corners;
 mod counting;
@@ -51,7 +52,7 @@ type Define = fn(&mut Library);
 /// In the order of the reference.
 const TOPICS: &[(&str, Define)] = &[
     ("Language", language::define),
-    ("Lists, maps and text", language::collections),
+    ("Lists, maps and text", collections::define),
     ("Arithmetic", arithmetic::define),
     ("Comparisons and masks", comparison::define),
     ("Mathematical functions", functions::define),

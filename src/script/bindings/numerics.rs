@@ -48,7 +48,10 @@ pub fn define_call<T: Argument + 'static>(
 pub fn define(lib: &mut Library) {
     lib.add(
         "interpolate(x, y, z, options)",
-        "A function from a table: of `y` against `x`; of `z[i][j]` on the grid of `x[i]` and `y[j]`; or on scattered points, given as three vectors or as the rows of a matrix `x`. Options: `method` (\"linear\" or \"cubic\") and `outside` (\"error\", \"clamp\" or a number).",
+        "A function from a table: of `y` against `x`; of `z[i][j]` on the grid of `x[i]` and \
+         `y[j]`; or on scattered points, given as three vectors or as the rows of a matrix `x`. \
+         Options: `method` (\"linear\" or \"cubic\") and `outside` (\"error\", \"clamp\" or a \
+         number).",
         "let f = interpolate([0, 1, 2], [0, 10, 40]); f.call(1.5)",
         |x: Array, y: Value, z: Option<Third>, options: Options| match z {
             Some(Third::Options(options)) => interpolate(&x, &y, None, &options),
@@ -59,7 +62,8 @@ pub fn define(lib: &mut Library) {
     define_call(lib, |_, table: &Interpolant, point| table.at(point));
     lib.add(
         "integrate(f, a, b, options)",
-        "The integral of `f` from `a` to `b`, which may be infinite, or vectors. Options: `tolerance`, and `points` where `f` jumps or has a narrow peak.",
+        "The integral of `f` from `a` to `b`, which may be infinite, or vectors. Options: \
+         `tolerance`, and `points` where `f` jumps or has a narrow peak.",
         "integrate(|x| exp(-x^2), -INF, INF)",
         |host: Arc<Host>, f: Closure, a: Value, b: Value, options: Options| {
             options.allow(&["tolerance", "points"])?;
@@ -70,7 +74,8 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "root(f, lo, hi, options)",
-        "The x between `lo` and `hi` at which `f` is zero or, with the option `equals`, has that value or each of those values.",
+        "The x between `lo` and `hi` at which `f` is zero or, with the option `equals`, has that \
+         value or each of those values.",
         "root(|x| cos(x) - x, 0, 1)",
         |host: Arc<Host>, f: Closure, lo: Value, hi: Value, options: Options| {
             options.allow(&["equals"])?;
@@ -80,7 +85,9 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "ode(f, y0, times, options)",
-        "Solves dy/dt = f(t, y) from `y0` at the first of `times`, and gives a row for each time. Options: `start` for another initial time, `tolerance`, `steps`, and `points` where `f` jumps.",
+        "Solves dy/dt = f(t, y) from `y0` at the first of `times`, and gives a row for each time. \
+         Options: `start` for another initial time, `tolerance`, `steps`, and `points` where `f` \
+         jumps.",
         "ode(|t, y| [y[1], -y[0]], [0, 1], [0, 1, 2])",
         |host: Arc<Host>, f: Closure, y0: Value, times: Value, options: Options| {
             options.allow(&["start", "tolerance", "steps", "points"])?;
@@ -156,7 +163,8 @@ fn interpolate(x: &Array, y: &Value, z: Option<&Value>, options: &Options) -> Re
             scattered(&Array::new(Shape::Matrix(len, 2), points), z, outside)
         }
         _ => invalid!(
-            "a table is two vectors, two vectors and a matrix, three vectors of one length, or a matrix and a vector\n\
+            "a table is two vectors, two vectors and a matrix, three vectors of one length, or a \
+             matrix and a vector\n\
              `interpolate` gives a function: `let f = interpolate(x, y); f.call(1.5)`."
         ),
     }?)

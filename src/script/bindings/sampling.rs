@@ -16,9 +16,9 @@ use crate::inference::{
     self, Checkpoint, Fit, Loo, Method, MetricKind, SampleOptions, Saving, Update, prior,
 };
 use crate::math::linalg::from_nalgebra;
-use crate::model::{Model, Point};
+use crate::model::{Coordinates, Model, Point};
 use crate::script::closure::Closure;
-use crate::script::convert::IntoScript;
+use crate::script::convert::{IntoScript, require_list_len};
 use crate::script::host::Host;
 use crate::script::identity::Survey;
 use crate::script::library::Library;
@@ -37,7 +37,11 @@ fn on_model(call: &str) -> String {
 pub fn define(lib: &mut Library) {
     lib.add(
         "md.sample(options)",
-        "Draws from the posterior. The options are `method`, `chains`, `draws`, `warmup`, `ess`, `seed` and `start`; `checkpoint`, a file from which the run resumes by itself, saved every `checkpoint_every` seconds (60); `target_accept`, `max_depth` and `metric` for NUTS; `walkers` for the ensemble; `covariance` for Metropolis; and `live` for nested sampling.",
+        "Draws from the posterior. The options are `method`, `chains`, `draws`, `warmup`, `ess`, \
+         `seed` and `start`; `checkpoint`, a file from which the run resumes by itself, saved \
+         every `checkpoint_every` seconds (60); `target_accept`, `max_depth` and `metric` for \
+         NUTS; `walkers` for the ensemble; `covariance` for Metropolis; and `live` for nested \
+         sampling.",
         &on_model("sample()"),
         |host: Arc<Host>, model: Model, mut given: Options| {
             let saving = Saved::asked_for(&host, &model, &mut given)?;
@@ -49,7 +53,8 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "merge(runs)",
-        "A list of independent runs of one model, made here or loaded, as one. Chains are put side by side, and nested runs give a better evidence.",
+        "A list of independent runs of one model, made here or loaded, as one. Chains are put \
+         side by side, and nested runs give a better evidence.",
         &format!("{EXAMPLE} merge([md.sample(), md.sample()])"),
         |runs: Vec<Fit>| inference::merge(&runs),
     );
@@ -64,6 +69,9 @@ pub fn define(lib: &mut Library) {
         "A point from the prior or, given `n`, a list of them.",
         &on_model("draw()"),
         |host: Arc<Host>, model: Model, n: Option<usize>| {
+            // A point is a map, which takes the room of some dozens of items.
+            let bulk = 32 + model.dimension(Coordinates::Declared);
+            require_list_len(n.unwrap_or(0).saturating_mul(bulk))?;
             let mut rng = host.stream()?;
             let mut points = prior::draw(&model, n.unwrap_or(1), &mut rng, host.monitor())?;
             Ok(if n.is_some() { points.into_script() } else { points.pop().into_script() })
@@ -100,7 +108,8 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "fit.update(f)",
-        "Reweights the draws by a further log likelihood of each point. The verdict includes a Pareto check of the weights.",
+        "Reweights the draws by a further log likelihood of each point. The verdict includes a \
+         Pareto check of the weights.",
         &on_model("sample().update(|p| normal(p.a, 1).logpdf(1.2))"),
         |host: Arc<Host>, fit: Fit, term: Closure| fit.update(&term, host.monitor()),
     );
@@ -127,7 +136,8 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "compare(fits)",
-        "A table `name log_evidence error probability` for a map of fits to the same data, best first.",
+        "A table `name log_evidence error probability` for a map of fits to the same data, best \
+         first.",
         &format!("{EXAMPLE} compare(#{{ only: md.sample(#{{ method: \"nested\" }}) }})"),
         |host: Arc<Host>, fits: IndexMap<String, Fit>| inference::compare(&fits, host.monitor()),
     );

@@ -4,13 +4,13 @@ use rhai::Dynamic;
 
 use super::kind;
 use crate::Result;
-use crate::error::invalid;
+use crate::error::{invalid, require_probabilities};
 use crate::graph::{Complex, Value};
 use crate::math::elementwise::{Binary, Reduction};
 use crate::math::statistics::{Sample, is_in_range, total};
 use crate::math::{Array, Shape, linspace, order};
 use crate::script::closure::Callback;
-use crate::script::convert::{Argument, IntoScript, Series, mismatch};
+use crate::script::convert::{Argument, IntoScript, Series, mismatch, require_list_len};
 use crate::script::library::Library;
 use crate::script::numeric::{Matrix, Operand, Vector};
 
@@ -88,7 +88,7 @@ fn making(lib: &mut Library) {
         "concat(vec([1, 2]), 3)",
         |a: Dynamic, b: Dynamic| {
             if let (Ok(a), Ok(b)) = (a.as_array_ref(), b.as_array_ref()) {
-                Shape::Vector(a.len() + b.len()).checked()?;
+                require_list_len(a.len() + b.len())?;
                 return Ok(Dynamic::from_array([&a[..], &b[..]].concat()));
             }
             let operand =
@@ -184,9 +184,7 @@ fn sd(v: Value) -> Result<Value> {
 }
 
 fn quantile(values: &Array, p: &Array) -> Result<Array> {
-    if let Some(p) = p.iter().find(|p| !(0.0..=1.0).contains(*p)) {
-        invalid!("a probability must be between 0 and 1, but it is {p}");
-    }
+    require_probabilities(p)?;
     size(&values.clone().into(), 1, "a quantile")?;
     Ok(Array::new(p.shape(), Sample::unweighted(values).quantiles(p)))
 }

@@ -23,18 +23,21 @@ pub fn explain(error: &EvalAltResult, place: Option<&Place>, host: &Host) -> Str
         ErrorVariableNotFound(name, _) => variable(name, host),
         ErrorFunctionNotFound(call, _) => function(call, host),
         ErrorPropertyNotFound(name, _) => format!(
-            "the map has no key `{name}`\n{}For a key that may be absent, write `map.get(\"{name}\") ?? default`.",
+            "the map has no key `{name}`\n\
+             {}For a key that may be absent, write `map.get(\"{name}\") ?? default`.",
             suggestion(name, &host.sources.words())
         ),
         ErrorMismatchDataType(wanted, found, _) | ErrorMismatchOutputType(wanted, found, _) => {
             let engine = host.engine.get().and_then(|engine| engine.upgrade());
-let found = engine.as_ref().map_or(&**found, |engine| engine.map_type_name(found));
-match (wanted.as_str(), found) {
-                ("bool", "Mask") => "a branch needs true or false, and gets a comparison of vectors or parameters\n\
-                     Choose element by element with `where(mask, a, b)`, join masks with `&` and `|`, or use `all(mask)`."
+            let found = engine.as_ref().map_or(&**found, |engine| engine.map_type_name(found));
+            match (wanted.as_str(), found) {
+                ("bool", "Mask") => "a branch needs true or false, and gets a comparison of \
+                                     vectors or parameters\nChoose element by element with \
+                                     `where(mask, a, b)`, join masks with `&` and `|`, or use \
+                                     `all(mask)`."
                     .into(),
-                ("i64", "f64") => "a list's index must be an integer, and this is a float\n\
-                     `/` always gives a float: use `div(a, b)` or `to_int(x)`."
+                ("i64", "f64") => "a list's index must be an integer, and this is a float\n`/` \
+                                   always gives a float: use `div(a, b)` or `to_int(x)`."
                     .into(),
                 ("i64", "Vector" | "array" | "Mask" | "range") => {
                     "a list takes one index at a time\nMake it a vector with `vec(list)`.".into()
@@ -46,12 +49,21 @@ match (wanted.as_str(), found) {
             format!("index {index} is outside a list of length {len}; indices start at 0")
         }
         ErrorIndexingType(types, _) => {
-            format!("{} cannot be indexed like this", kind(types.split(" [").next().unwrap_or(types)))
+            format!(
+                "{} cannot be indexed like this",
+                kind(types.split(" [").next().unwrap_or(types))
+            )
         }
         ErrorDotExpr(text, _) => property(text, host),
-        ErrorFor(_) => "`for` needs a range, a list, a vector or a table\nTo count, write `for i in 0..n`.".into(),
-        ErrorStackOverflow(_) => "calls are nested over 200 deep\nA function may be calling itself without end.".into(),
-        ErrorDataRace(..) => "a closure uses the variable whose method is calling it\nCopy the variable first: `let copy = x;`.".into(),
+        ErrorFor(_) => "`for` needs a range, a list, a vector or a table\nTo count, write `for i \
+                        in 0..n`."
+            .into(),
+        ErrorStackOverflow(_) => {
+            "calls are nested over 200 deep\nA function may be calling itself without end.".into()
+        }
+        ErrorDataRace(..) => "a closure uses the variable whose method is calling it\nCopy the \
+                              variable first: `let copy = x;`."
+            .into(),
         other => sentence(&other.to_string()),
     }
 }
@@ -118,9 +130,13 @@ fn variable(name: &str, host: &Host) -> String {
     let mut known = variables(host);
     let advice = match name {
         _ if known.iter().any(|other| other == name) => {
-            "A `fn` sees only its arguments and `const`s, and a `let` lasts only to the end of its block. An entry that failed defines nothing.".into()
+            "A `fn` sees only its arguments and `const`s, and a `let` lasts only to the end of its \
+             block. An entry that failed defines nothing."
+                .into()
         }
-        _ if name.contains("::") => "A module shares a constant by `export const NAME = ..;`.".into(),
+        _ if name.contains("::") => {
+            "A module shares a constant by `export const NAME = ..;`.".into()
+        }
         "True" | "False" => format!("Write `{}`.", name.to_lowercase()),
         "None" | "null" => "Nothing is written `()`.".into(),
         "np" | "numpy" | "math" | "scipy" => "Functions need no prefix: write `exp(x)`.".into(),

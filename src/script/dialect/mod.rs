@@ -15,7 +15,7 @@ use rhai::{AST, Engine, EvalAltResult, Module, Position, ScriptFuncDef, Token};
 
 use super::failure::Raised;
 use super::sources::{LAST, Sources};
-pub use rewrite::{CAUGHT, COPY, PLAIN};
+pub use rewrite::{CAUGHT, COPY, INDEXED, PLAIN};
 use tokens::Tokens;
 
 thread_local! {

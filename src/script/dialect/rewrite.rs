@@ -11,6 +11,8 @@ use crate::script::sources::Edit;
 pub const COPY: &str = "__copy";
 /// A function that tells the trace of a `catch`.
 pub const CAUGHT: &str = "__caught";
+/// A function that returns its first argument, and refuses if an integer is being indexed.
+pub const INDEXED: &str = "__indexed";
 /// An operator of lowest precedence that readies its right side for `switch`.
 pub const PLAIN: &str = "__plain";
 
@@ -95,6 +97,7 @@ impl Editor<'_> {
             Token::FloatConstant(x) if x.0.is_sign_negative() => self.bind_first(i, i),
             Token::Switch => _ = self.insert(i, "switch".len(), &format!(" 0 {PLAIN} ")),
             Token::For => self.renew_loop_variables(i),
+            Token::LeftBracket => self.guard_index(i),
             Token::Catch => {
                 let named = *tokens.get(i + 1) == Token::LeftParen;
                 let block = if named { tokens.after(i + 1) } else { i + 1 };
@@ -111,6 +114,33 @@ impl Editor<'_> {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// Makes `x[i]` into `x[__indexed(i, x.type_of())]`, which copies nothing, and `f(x)[i]` into
+    /// `__indexed(f(x))[i]`. A bit can be neither indexed again nor given a number, so only the
+    /// last index of a value that is read needs this.
+    fn guard_index(&mut self, open: usize) {
+        use Token::*;
+        let (tokens, end) = (self.tokens, self.tokens.after(open));
+        let next = tokens.get(end);
+        let is_read =
+            !matches!(next, LeftBracket | Equals) && next.get_base_op_from_assignment().is_none();
+        let is_key = matches!(tokens.get(open + 1), StringConstant(_));
+        let Some(start) = tokens.chain_start(open).filter(|_| is_read && !is_key) else { return };
+        let spelt = |i: usize| match tokens.get(i) {
+            Identifier(word) | Reserved(word) => Some(word.to_string()),
+            IntegerConstant(n) => Some(format!(" {n}")),
+            sign @ (Period | DoubleColon | LeftBracket | RightBracket | Plus | Minus | Multiply
+            | Modulo) => Some(format!(" {} ", sign.literal_syntax())),
+            _ => None,
+        };
+        if matches!(tokens.before(open), RightParen | Unit) {
+            self.insert(start, 0, &format!("{INDEXED}("));
+            self.insert(open, 0, ")");
+        } else if let Some(receiver) = (start..open).map(spelt).collect::<Option<String>>() {
+            self.insert(open, 1, &format!("{INDEXED}("));
+            self.insert(end - 1, 0, &format!(",{receiver}.type_of())"));
         }
     }
 

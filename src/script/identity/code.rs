@@ -9,7 +9,7 @@ use rhai::{
     Dynamic, Expr, FlowControl, FnCallExpr, FnPtr, Position, ScriptFuncDef, ScriptFuncPayload, Stmt,
 };
 
-use crate::script::dialect::{CAUGHT, COPY};
+use crate::script::dialect::{CAUGHT, COPY, INDEXED};
 use crate::store::identity::Digest;
 
 /// Something that code refers to, after the aliases of any modules before its name.
@@ -170,7 +170,7 @@ impl Code {
         match (name, call.args.first()) {
             // The dialect wrote these.
             (CAUGHT, _) => return,
-            (COPY, Some(inner)) => return self.expression(inner),
+            (COPY | INDEXED, Some(inner)) => return self.expression(inner),
             ("Fn", Some(Expr::StringConstant(target, _))) => {
                 self.uses.push(Use::Name(Vec::new(), target.to_string()))
             }
