@@ -10,7 +10,7 @@ use crate::graph::Value;
 use crate::math::elementwise::truth;
 use crate::math::rounding::round_by_error;
 use crate::math::statistics::Sample;
-use crate::math::{Array, Shape, text};
+use crate::math::{Array, Shape, order, text};
 
 #[derive(Clone)]
 pub struct Column {
@@ -152,6 +152,7 @@ impl Column {
         let mut shapes =
             operands.iter().map(|operand| operand.map_or_else(Value::shape, Self::shape));
         let shape = shapes.try_fold(Shape::Scalar, Shape::broadcast)?;
+        Shape::Matrix(first.count(), shape.size()).checked()?;
         let element = |i: usize| {
             let args = operands.iter().map(|operand| match operand {
                 Ok(column) => {
@@ -254,11 +255,30 @@ impl Column {
 
     /// The share of the weight at or below `x`.
     pub fn cdf(&self, x: &Array) -> Result<Value> {
+        /// Beyond this many points it pays to sort the draws.
+        const FEW: usize = 32;
         let below = |draw: f64, x: f64| {
             if draw.is_nan() || x.is_nan() { f64::NAN } else { truth(draw <= x) }
         };
-        self.each(x, |sample| x.iter().map(|&x| sample.average(|draw| below(draw, x))).collect())
+        self.each(x, |sample| match x.len() {
+            ..=FEW => x.iter().map(|&x| sample.average(|draw| below(draw, x))).collect(),
+            _ => sorted_cdf(sample, x),
+        })
     }
+}
+
+fn sorted_cdf(sample: Sample, points: &[f64]) -> Vec<f64> {
+    let (mut values, mut sums) = (Vec::new(), vec![0.0]);
+    for i in order::sorting(sample.values) {
+        let weight = sample.weights.map_or(1.0, |weights| weights[i]);
+        if weight > 0.0 {
+            sums.push(sums[values.len()] + weight);
+            values.push(sample.values[i]);
+        }
+    }
+    let total = if values.iter().any(|x| x.is_nan()) { f64::NAN } else { sums[values.len()] };
+    let share = |x: f64| sums[values.partition_point(|&draw| draw <= x)] / total;
+    points.iter().map(|&x| if x.is_nan() { x } else { share(x) }).collect()
 }
 
 impl fmt::Display for Column {

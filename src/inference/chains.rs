@@ -156,7 +156,7 @@ fn complete<C: Chain>(
         (None, None) => (USUAL_SHARE * (count * draws) as f64, MOST_THINNING * draws),
         (None, Some(_)) => (0.0, draws),
     };
-    let most = most.min(MAX_LEN / width(run.model) / count);
+    let most = most.min(MAX_LEN / run.model.width().max(1) / count);
     loop {
         run.saving(checkpoint.as_deref_mut(), monitor, Run::extend)?;
         let Course { goal, retreats, .. } = run.course;
@@ -199,10 +199,6 @@ fn complete<C: Chain>(
     }
 }
 
-fn width(model: &Model) -> usize {
-    model.variables().iter().map(|variable| variable.shape.size()).sum::<usize>().max(1)
-}
-
 pub fn checked_size(model: &Model, options: &SampleOptions) -> Result<(usize, usize)> {
     let (chains, draws) = options.size();
     if !(1..=MOST_CHAINS).contains(&chains) || draws == 0 {
@@ -213,10 +209,10 @@ pub fn checked_size(model: &Model, options: &SampleOptions) -> Result<(usize, us
     }
     let longest = draws.max(options.warmup.unwrap_or(0));
     let most = chains.saturating_mul(longest).max(options.ess.unwrap_or(0.0) as usize);
-    if Shape::Matrix(most, width(model)).checked().is_err() {
+    if Shape::Matrix(most, model.width()).checked().is_err() {
         invalid!(
             "{most} draws of {} numbers each are too many: the limit is {MAX_LEN} numbers",
-            width(model)
+            model.width()
         );
     }
     Ok((chains, draws))

@@ -129,7 +129,9 @@ impl Ensemble {
         const MOST_NUMBERS: usize = 10_000_000;
         let dimension = self.proposal.len();
         let count = self.options.walkers.unwrap_or(3 * dimension + 8);
-        if count < 2 * dimension + 2 || count.saturating_mul(dimension) > MOST_NUMBERS {
+        if (2 * dimension + 2) * dimension > MOST_NUMBERS {
+            invalid!("{dimension} dimensions are too many for an ensemble of walkers");
+        } else if count < 2 * dimension + 2 || count.saturating_mul(dimension) > MOST_NUMBERS {
             invalid!(
                 "an ensemble in {dimension} dimensions takes from {} to {} walkers, not {count}",
                 2 * dimension + 2,

@@ -10,6 +10,7 @@ use super::nested::{self, Descent};
 use super::prior::{self, Pool, effective_size};
 use super::{Fit, Method, SampleOptions, Stopped};
 use crate::draws::{Design, Evidence, Origin};
+use crate::math::Shape;
 use crate::math::random::{self, Stream};
 use crate::model::{Coordinates, Model, Plan, Quantity, Usage};
 use crate::monitor::Monitor;
@@ -142,6 +143,7 @@ fn run_series(
     const MOST_RUNS: usize = 8;
     let density = Cube::new(model.plan(Quantity::Posterior(at), Usage::VALUES)?);
     let live = options.live.unwrap_or(nested::Settings::default().live);
+    Shape::Matrix(live, model.width()).checked()?;
     let (seed, seeds) = (options.seed, random::stream(options.seed, u64::MAX - 1));
     let stretched = Some(at == Coordinates::Stretched);
     let mut series = Series { earlier: None, runs: 0, total: live, seeds, stretched };

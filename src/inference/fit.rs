@@ -73,6 +73,7 @@ impl Fit {
         design: Design,
         origin: Origin,
     ) -> Result<Self> {
+        Shape::Matrix(points.len(), model.width()).checked()?;
         let usage = if points.len() < 100 { Usage::ONCE } else { Usage::VALUES };
         let plan = model.plan(Quantity::Variables(coordinates), usage)?;
         // Not to be cancelled: this is how the draws of an interrupted run are kept.

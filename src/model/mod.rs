@@ -135,6 +135,11 @@ impl Model {
         &self.0.variables
     }
 
+    /// How many numbers they have in all.
+    pub fn width(&self) -> usize {
+        self.variables().iter().map(|variable| variable.shape.size()).sum()
+    }
+
     /// Of each single number of the parameters, in the order they were declared.
     pub fn element_names(&self) -> Vec<String> {
         let names = |p: &Variable| {

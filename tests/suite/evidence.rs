@@ -161,6 +161,8 @@ fn weighted_draws_do_not_pass_for_a_plain_sample() {
     {
         refused(&format!("{fit} {code}"), &["weights", "resample"]);
     }
+    let at_once = "let x = linspace(5, 15, 99); abs(fit.a.cdf(x) - x.map(|x| fit.a.cdf(x))).max()";
+    assert_near(number(&format!("{fit} {at_once}")), 0.0, 1e-12);
     assert_near(
         number(&format!("{fit} dot(fit.a.unweighted(), fit.weights) - fit.a.mean()")),
         0.0,

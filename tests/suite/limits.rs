@@ -27,6 +27,13 @@ fn input_past_each_limit_is_refused() {
     let cases = [
         ("zeros(1e5, 1e5)", numbers),
         ("outer(long, long)", numbers),
+        ("diag(long)", numbers),
+        ("ones(1e5, 1) @ ones(1, 1e5)", numbers),
+        ("normal(long, 1).draw(1e5)", numbers),
+        ("lkj(30, 1).draw(1e7)", numbers),
+        ("md.sample().a[0] * long", numbers),
+        ("model(|m| m.derive(\"d\", long * m.include(md).a[0])).sample(#{ live: 5000 })", numbers),
+        ("model(|m| m.derive(\"d\", long * m.param(\"a\", normal(0, 1)))).draw(1e4)", numbers),
         ("range(0, 1, 1e-12)", numbers),
         ("md.sample(#{ draws: 1e8 })", numbers),
         ("md.sample(#{ warmup: 1e8 })", numbers),
@@ -59,6 +66,9 @@ fn input_past_each_limit_is_refused() {
         ("md.sample(#{ walkers: 1e7 })", "5000000 walkers"),
         ("md.sample(#{ live: 1e7 })", "1000000 live points"),
         ("wide(2001).maximize()", "2000 parameters"),
+        ("wide(2001).fisher(#{ a: zeros(2001) })", "2000 parameters"),
+        ("wide(2001).sample(#{ live: 20 })", "2000 parameters"),
+        ("wide(3000).sample(#{ method: \"ensemble\" })", "too many for an ensemble"),
         ("md.maximize(#{ starts: 1e8 })", "10000 `starts`"),
         ("campaign(\"runs\", 1e8, |i| i)", "10000000 items"),
     ];

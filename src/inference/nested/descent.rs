@@ -4,12 +4,13 @@ use super::constrained::{Contour, Point, Sampler};
 use super::record::{Record, Run, shrinkage};
 use super::{Likelihood, Settings};
 use crate::error::invalid;
-use crate::math::Shape;
 use crate::math::special::ln_add_exp;
 use crate::monitor::Monitor;
 use crate::{Error, Result};
 
 const LIVE_RANGE: std::ops::RangeInclusive<usize> = 10..=1_000_000;
+/// Each ellipsoid is a square matrix of this side.
+const MOST_DIMENSIONS: usize = 2000;
 const PROGRESS_STEPS: u64 = 1000;
 
 /// Runs nested sampling on rayon's current pool. The result does not depend on the pool's size.
@@ -53,8 +54,10 @@ impl<'a> Descent<'a> {
         if !LIVE_RANGE.contains(&settings.live) {
             let (least, most) = LIVE_RANGE.into_inner();
             invalid!("nested sampling needs {least} to {most} live points, not {}", settings.live);
+        } else if likelihood.dimension() > MOST_DIMENSIONS {
+            let count = likelihood.dimension();
+            invalid!("nested sampling takes up to {MOST_DIMENSIONS} parameters, not {count}");
         }
-        Shape::Matrix(settings.live, likelihood.dimension()).checked()?;
         Ok(Self {
             sampler: Sampler::new(likelihood, settings.seed, monitor),
             dimension: likelihood.dimension(),

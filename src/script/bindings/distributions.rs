@@ -9,8 +9,9 @@ use crate::Result;
 use crate::distribution::{Distribution, Side, Statistic, families};
 use crate::error::invalid;
 use crate::graph::Value;
+use crate::math::Shape;
 use crate::math::elementwise::{Binary, Unary};
-use crate::script::convert::{Argument, IntoScript, Series, concerning};
+use crate::script::convert::{Argument, IntoScript, Series, concerning, require_list_len};
 use crate::script::host::Host;
 use crate::script::library::Library;
 use crate::script::numeric::Operand;
@@ -195,10 +196,12 @@ fn methods(lib: &mut Library) {
             let rng = &mut *host.rng()?;
             match n.map(|n| (n, d.iid(n))) {
                 None => d.draw(rng).map(Value::into_script),
-                Some((n, _)) if matches!(d.shape(), crate::math::Shape::Matrix(..)) => (0..n)
-                    .map(|_| host.monitor().check().and_then(|()| d.draw(rng)))
-                    .collect::<Result<Vec<_>>>()
-                    .map(Vec::into_script),
+                Some((n, _)) if matches!(d.shape(), Shape::Matrix(..)) => {
+                    require_list_len(n)?;
+                    Shape::Matrix(n, d.shape().size()).checked()?;
+                    let each = (0..n).map(|_| host.monitor().check().and_then(|()| d.draw(rng)));
+                    each.collect::<Result<Vec<_>>>().map(Vec::into_script)
+                }
                 Some((_, many)) => many?.draw(rng).map(Value::into_script),
             }
         },
