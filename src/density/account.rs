@@ -70,7 +70,7 @@ impl Study {
         }
         // Importance weights can be as good as zero.
         if tally.outside > 0 && tally.lost * tally.size > 1e-3 {
-            let bounds = across(&self.axes, interval);
+            let bounds = across(self.upright(), interval);
             doubts.push(format!(
                 "{} of the {all} values lie outside the bounds {bounds}, and were left out",
                 tally.outside
@@ -104,7 +104,7 @@ impl Study {
         } else if coarse && self.problem.length(self.scan.beads[self.scan.best].q) < 2.0 {
             doubts.push("the length scale is under two bins, so the grid limits the detail; raise `grid`, or look for tied values".into());
         } else if coarse && self.axes.len() > 1 && self.thinness() < 1.0 {
-            doubts.push("the data are thinner than a bin in one direction, so the estimate is too wide there; raise `grid`, or remove their correlation first".into());
+            doubts.push("the data are thinner than a bin in one direction, so the estimate is too wide there; raise `grid`, or leave out `grid` or `bounds` so that the bins can follow them".into());
         }
         doubts
     }
@@ -150,9 +150,12 @@ impl fmt::Display for Estimate {
         }
         let periodic = if axes[0].periodic { ", periodic" } else { "" };
         writeln!(f, " on {}{periodic}", across(axes, interval))?;
-        write!(f, "{} bins", across(axes, |axis| axis.bins.to_string()))?;
+        write!(f, "{} bins", across(&study.axes, |axis| axis.bins.to_string()))?;
         if let Some(rounding) = axes[0].rounding.filter(|_| axes.len() == 1 && !axes[0].dithered) {
             write!(f, " on a lattice of step {}", short(rounding))?;
+        }
+        if let Some(shear) = &study.shear {
+            write!(f, " that lean along a slope of {}", short(shear.slope))?;
         }
         let lengths = self
             .length_scales()

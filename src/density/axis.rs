@@ -17,6 +17,12 @@ impl Stretch {
     }
 }
 
+/// A number from −½ to ½ for value `index` of a coordinate. The pairs fill their square evenly.
+pub fn dither(index: usize, coordinate: usize) -> f64 {
+    const STRIDES: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_3];
+    (index as f64 * STRIDES[coordinate]).fract() - 0.5
+}
+
 #[derive(Clone, Debug)]
 pub struct Axis {
     pub bins: usize,
@@ -76,6 +82,16 @@ impl Axis {
         self.step * self.stretch.map_or(1.0, |stretch| stretch.scale * t.cosh())
     }
 
+    /// The scale for differences of a slope near `x`. They then span whole bins, and so see the
+    /// curvature and not the knots.
+    pub(super) fn scale_at(&self, x: f64) -> f64 {
+        512.0 * self.slope(self.position(x))
+    }
+
+    pub(super) fn holds(&self, x: f64) -> bool {
+        (self.bounds.0..=self.bounds.1).contains(&x)
+    }
+
     /// The error in a position that comes from the rounding of floating-point numbers.
     fn slack(&self) -> f64 {
         (4.0 * f64::EPSILON * ((self.start / self.step).abs() + self.bins as f64)).min(1e-3)
@@ -129,8 +145,6 @@ impl Axis {
     ) {
         // Adding this leaves the nearest integer in the low bits, which vectorises as a cast does not.
         const ROUNDER: f64 = 6_755_399_441_055_744.0;
-        // Multiples of these fill the unit square evenly.
-        const STRIDES: [f64; 2] = [0.754_877_666_246_692_7, 0.569_840_290_998_053_3];
         let ((low, high), bins) = (self.bounds, self.bins as f64);
         let (start, inverse, nudge) = (self.start, 1.0 / self.step, self.slack() - 0.5);
         let place = |inside: bool, position: f64| {
@@ -145,9 +159,9 @@ impl Axis {
             }
             return;
         }
-        let dither = self.rounding.filter(|_| self.dithered).unwrap_or(0.0);
+        let rounding = self.rounding.filter(|_| self.dithered).unwrap_or(0.0);
         for (i, (found, &x)) in places.iter_mut().zip(values).enumerate() {
-            let moved = x + dither * (((first + i) as f64 * STRIDES[coordinate]).fract() - 0.5);
+            let moved = x + rounding * dither(first + i, coordinate);
             *found = if self.periodic {
                 let slack = self.slack();
                 place(x.is_finite(), (self.position(moved) + slack).rem_euclid(bins) - slack)

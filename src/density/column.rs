@@ -49,5 +49,8 @@ pub fn of_columns<'a>(columns: &[&'a Column]) -> Result<(Data<'a>, [Extent; 2])>
         let size = effective_size(&column.unwrapped(i), design);
         data.effective_size = data.effective_size.into_iter().chain(size).reduce(f64::min);
     }
+    let label =
+        |&(column, i): &(&Column, usize)| Some(column.shape().element_name(column.label()?, i));
+    data.labels = elements.iter().map(label).collect::<Option<_>>().unwrap_or_default();
     Ok((data, extents))
 }

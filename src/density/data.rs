@@ -42,6 +42,8 @@ pub struct Data<'a> {
     pub weights: Weights<'a>,
     /// How many independent observations all the values are worth, if not what the weights say.
     pub effective_size: Option<f64>,
+    /// What to call each coordinate in a figure. Empty if they have no names.
+    pub labels: Vec<String>,
 }
 
 /// What became of the values. Those of no weight are in none of the counts.

@@ -87,11 +87,17 @@ impl Estimate {
     }
 
     pub(super) fn surface(&self) -> &Surface {
-        self.0.surface.get_or_init(|| Surface::new(self.axes(), self.phi()))
+        self.0.surface.get_or_init(|| Surface::new(&self.0.study, self.phi()))
     }
 
+    /// The bins on which [`Self::values`] and the bands are given.
     pub fn axes(&self) -> &[Axis] {
-        &self.0.study.axes
+        self.0.study.upright()
+    }
+
+    /// The name of a coordinate, if the data had one.
+    pub fn label(&self, side: usize) -> Option<&str> {
+        self.0.study.labels.get(side).map(String::as_str)
     }
 
     pub fn tally(&self) -> Tally {
@@ -108,7 +114,7 @@ impl Estimate {
 
     /// The length of each side of the box, after any stretch.
     fn sides(&self) -> impl Iterator<Item = f64> {
-        self.axes().iter().map(|axis| axis.step * axis.bins as f64)
+        self.0.study.axes.iter().map(|axis| axis.step * axis.bins as f64)
     }
 
     /// ℓ along each axis: infinite for MaxEnt.
@@ -127,19 +133,15 @@ impl Estimate {
         self.0.study.scan.k(&self.0.study.problem, monitor)
     }
 
-    fn per_volume(&self, masses: impl IntoIterator<Item = f64>) -> Vec<f64> {
-        masses.into_iter().zip(&self.0.study.volumes).map(|(mass, volume)| mass / volume).collect()
-    }
-
     /// The density in each cell, with the first axis varying fastest.
     pub fn values(&self) -> Vec<f64> {
-        self.per_volume(self.0.study.problem.masses(self.phi()))
+        self.0.study.densities(&self.0.study.problem.masses(self.phi()))
     }
 
     /// The same for the binned data.
     pub fn histogram(&self) -> Vec<f64> {
         let problem = &self.0.study.problem;
-        self.per_volume(problem.counts.iter().map(|count| count / problem.total))
+        self.0.study.densities(&Vec::from_iter(problem.counts.iter().map(|n| n / problem.total)))
     }
 
     pub fn entropy(&self) -> f64 {
@@ -217,7 +219,7 @@ impl Estimate {
                 plain(probability)
             );
         }
-        let cells = self.0.study.volumes.len();
+        let cells: usize = self.axes().iter().map(|axis| axis.bins).product();
         let draws = match self.0.band.get() {
             Some(draws) => draws,
             None => {
@@ -238,7 +240,12 @@ impl Estimate {
     /// The centres of the cells that are higher than all around them, and at least `floor` times
     /// as high as the highest. Each has one number for each axis.
     pub fn modes(&self, floor: f64) -> Vec<Vec<f64>> {
-        let (values, axes) = (self.values(), self.axes());
+        let Study { axes, problem, shares, volumes, .. } = &*self.0.study;
+        let mut values = problem.masses(self.phi());
+        for (cell, value) in values.iter_mut().enumerate() {
+            // Beyond the bounds the field is only continued.
+            *value = if shares[cell] < 1e-3 { 0.0 } else { *value / volumes[cell] };
+        }
         let (width, height) =
             (axes[0].bins as isize, axes.get(1).map_or(1, |axis| axis.bins) as isize);
         let least = floor * values.iter().copied().fold(0.0, f64::max);
@@ -260,8 +267,13 @@ impl Estimate {
             rises && highest
         };
         let place = |cell: usize| {
-            let indices = [cell % width as usize, cell / width as usize];
-            axes.iter().zip(indices).map(|(axis, i)| axis.value(i as f64 + 0.5)).collect()
+            let x = axes[0].value((cell % width as usize) as f64 + 0.5);
+            let y = axes.get(1).map(|axis| {
+                let (low, high) = self.axes()[1].bounds;
+                let row = (cell / width as usize) as f64 + 0.5;
+                (axis.value(row) + self.0.study.rise(x)).clamp(low, high)
+            });
+            std::iter::once(x).chain(y).collect()
         };
         (0..values.len()).filter(peak).map(place).collect()
     }
@@ -269,10 +281,6 @@ impl Estimate {
     /// The smooth density at `x`, in one dimension.
     pub fn pdf(&self, x: f64) -> f64 {
         let (axis, x) = (&self.axes()[0], self.axes()[0].wrap(x));
-        if (axis.bounds.0..=axis.bounds.1).contains(&x) {
-            self.line().ln_density(x).exp()
-        } else {
-            0.0
-        }
+        if axis.holds(x) { self.line().ln_density(x).exp() } else { 0.0 }
     }
 }

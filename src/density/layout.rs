@@ -83,6 +83,11 @@ impl Extent {
         }
     }
 
+    /// Whether the caller has left nothing about the bins to the data.
+    pub(super) fn is_decided(&self) -> bool {
+        self.periodic || self.fixed().is_some() && self.bins.is_some()
+    }
+
     /// The bins whose centres are `centres`.
     pub(super) fn of_centres(&self, centres: &[f64]) -> Result<Axis> {
         let mut sorted = centres.to_vec();
@@ -155,13 +160,12 @@ impl Extent {
     fn choose_stretch(&self, survey: &Survey, budget: Budget) -> Option<Stretch> {
         let (range, core) = (survey.range.1 - survey.range.0, survey.core());
         let rounding = survey.lattice.map_or(0.0, |lattice| lattice.0);
-        let heavy = range > budget.heavy * (survey.quantile(0.75) - survey.quantile(0.25))
-            && range > 20.0 * budget.heavy * rounding;
+        let heavy =
+            range > budget.heavy * survey.spread() && range > 20.0 * budget.heavy * rounding;
         let lost = self
             .fixed()
             .is_some_and(|(low, high)| high - low > budget.most as f64 / 5.0 * (core.1 - core.0));
-        let decided = self.periodic || self.fixed().is_some() && self.bins.is_some();
-        if !self.stretch.unwrap_or(!decided && (heavy || lost)) {
+        if !self.stretch.unwrap_or(!self.is_decided() && (heavy || lost)) {
             return None;
         }
         // Data that crowd against a bound may do so over many decades.

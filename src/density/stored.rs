@@ -8,7 +8,8 @@ use super::axis::{Axis, Stretch};
 use super::data::Tally;
 use super::estimate::{Estimate, Role};
 use super::field::{Bead, Problem, Roughness, Scan};
-use super::study::{Study, check_grid, over_cells};
+use super::shear::Shear;
+use super::study::{Study, check_grid, measure};
 use crate::Result;
 use crate::error::invalid;
 use crate::store::{Archive, Json, Stored, stored};
@@ -36,10 +37,10 @@ impl Stored for Estimate {
     fn put(&self, key: &str, archive: &mut Archive) -> Json {
         let study = &*self.0.study;
         // These are for NumPy, and are not read back.
-        for (name, axis) in ["x", "y"].into_iter().zip(&study.axes) {
+        for (name, axis) in ["x", "y"].into_iter().zip(self.axes()) {
             axis.centres().put(name, archive);
         }
-        let shape = study.axes.iter().rev().map(|axis| axis.bins).collect();
+        let shape = self.axes().iter().rev().map(|axis| axis.bins).collect();
         let data = crate::store::npy::Data::Real(self.values().into());
         archive.add("values", crate::store::npy::Tensor { shape, data });
 
@@ -54,6 +55,8 @@ impl Stored for Estimate {
         };
         json!({
             "axes": study.axes.put(key, archive),
+            "shear": study.shear.put("shear", archive),
+            "labels": study.labels,
             "alpha": self.alpha(),
             "moments": moments.put("moments", archive),
             "counts": study.problem.counts.put("counts", archive),
@@ -94,7 +97,18 @@ impl Stored for Estimate {
         {
             invalid!("the counts do not fit the grid");
         }
-        let problem = Problem::new(counts, &over_cells(&axes, Axis::exposures), roughness)?;
+        let shear: Option<Shear> = get(entry, archive, "shear")?;
+        if let Some(Shear { slope, origin, upright }) = &shear {
+            check_grid(upright, alpha)?;
+            if (axes.len(), upright.len(), upright[0].bins) != (2, 2, axes[0].bins)
+                || !upright.iter().all(Axis::is_sound)
+                || !(slope.is_finite() && origin.is_finite())
+            {
+                invalid!("the shear does not fit the grid");
+            }
+        }
+        let [shares, exposures, volumes] = measure(&axes, shear.as_ref(), &counts);
+        let problem = Problem::new(counts, &exposures, roughness)?;
         let scan: Scan = get(entry, archive, "scan")?;
         let (bead, field): (Option<Bead>, Option<Vec<f64>>) =
             (get(entry, archive, "bead")?, get(entry, archive, "field")?);
@@ -113,7 +127,10 @@ impl Stored for Estimate {
             tally: get(entry, archive, "tally")?,
             weighting: get(entry, archive, "weighting")?,
             atom: get(entry, archive, "atom")?,
-            volumes: over_cells(&axes, Axis::widths),
+            labels: get::<Option<_>>(entry, archive, "labels")?.unwrap_or_default(),
+            shear,
+            shares,
+            volumes,
             curve: OnceLock::new(),
             axes,
             problem,

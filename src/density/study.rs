@@ -7,6 +7,7 @@ use super::data::{Data, Tally, Weights};
 use super::estimate::Estimate;
 use super::field::{Problem, Roughness, Scan};
 use super::layout::{Budget, End, Extent};
+use super::shear::{FARTHEST, Shear, Trend};
 use super::survey::Survey;
 use crate::Result;
 use crate::error::invalid;
@@ -35,7 +36,9 @@ const MOST_BINS: usize = 250_000;
 const MOST_SIDES: [usize; 4] = [200, 160, 64, 28];
 
 pub(super) struct Study {
+    /// Those of the field. Under a `shear` the second is of the residual.
     pub axes: Vec<Axis>,
+    pub shear: Option<Shear>,
     pub problem: Problem,
     pub scan: Scan,
     pub tally: Tally,
@@ -43,7 +46,9 @@ pub(super) struct Study {
     pub weighting: String,
     /// A value that many share, and its share.
     pub atom: Option<(f64, f64)>,
-    /// The size of each cell.
+    pub labels: Vec<String>,
+    /// The share of each cell that a shear leaves within the bounds, and the size of that part.
+    pub shares: Vec<f64>,
     pub volumes: Vec<f64>,
     pub curve: OnceLock<Table>,
 }
@@ -51,7 +56,7 @@ pub(super) struct Study {
 /// The density of greatest evidence. Doubts about it go to `monitor` as warnings.
 pub fn estimate(data: &Data, settings: &Settings, monitor: &Monitor) -> Result<Estimate> {
     data.check()?;
-    let mut budget = settings.check(data)?;
+    let budget = settings.check(data)?;
     let extents = settings.extents.iter().zip(&data.coordinates);
     let study = if let Weights::Counts(_) = data.weights {
         let axes: Vec<Axis> =
@@ -62,28 +67,58 @@ pub fn estimate(data: &Data, settings: &Settings, monitor: &Monitor) -> Result<E
         let survey =
             |(extent, values): (&Extent, &&[f64])| Survey::new(data, values, extent.limits()?);
         let surveys: Vec<Survey> = extents.map(survey).collect::<Result<_>>()?;
-        let atom = surveys.iter().find_map(|survey| survey.atom);
-        loop {
-            let lay_out = |(extent, survey): (&Extent, _)| {
-                // The functions of `moments` are of x itself.
-                let stretch = extent.stretch.or((!settings.moments.is_empty()).then_some(false));
-                Extent { stretch, ..*extent }.lay_out(survey, budget)
-            };
-            let axes = settings.extents.iter().zip(&surveys).map(lay_out).collect::<Result<_>>()?;
-            let study = Study::new(data, settings, axes, atom, monitor)?;
-            // Finer bins would only chase ties, unless a lattice accounts for them.
-            let (axis, ties) = (&study.axes[0], surveys[0].tied && surveys[0].lattice.is_none());
-            let free = settings.extents[0].bins.is_none()
-                && 2 * axis.bins <= budget.most
-                && budget.zoom < 10.0;
-            if !free || ties || axis.is_finest() || axis.dithered || study.resolution() > 1.0 {
-                break study;
-            }
-            budget.zoom *= 4.0;
-        }
+        let study = match &surveys[..] {
+            [survey] => on_a_line(data, settings, survey, budget, monitor)?,
+            _ => in_the_plane(data, settings, &surveys, budget, monitor)?,
+        };
+        Study { atom: surveys.iter().find_map(|survey| survey.atom), ..study }
     };
     study.doubts().iter().for_each(|doubt| monitor.warn(doubt));
     Ok(Estimate::best(Arc::new(study)))
+}
+
+/// Refines the bins until they are finer than what the estimate resolves.
+fn on_a_line(
+    data: &Data,
+    settings: &Settings,
+    survey: &Survey,
+    mut budget: Budget,
+    monitor: &Monitor,
+) -> Result<Study> {
+    let mut extent = settings.extents[0];
+    // The functions of `moments` are of x itself.
+    extent.stretch = extent.stretch.or((!settings.moments.is_empty()).then_some(false));
+    loop {
+        let study =
+            Study::new(data, settings, vec![extent.lay_out(survey, budget)?], None, monitor)?;
+        // Finer bins would only chase ties, unless a lattice accounts for them.
+        let (axis, ties) = (&study.axes[0], survey.tied && survey.lattice.is_none());
+        let free = extent.bins.is_none() && 2 * axis.bins <= budget.most && budget.zoom < 10.0;
+        if !free || ties || axis.is_finest() || axis.dithered || study.resolution() > 1.0 {
+            return Ok(study);
+        }
+        budget.zoom *= 4.0;
+    }
+}
+
+/// Leans the bins along a strong correlation, unless the caller has fixed them.
+fn in_the_plane(
+    data: &Data,
+    settings: &Settings,
+    surveys: &[Survey],
+    budget: Budget,
+    monitor: &Monitor,
+) -> Result<Study> {
+    let [across, up] = settings.extents;
+    let mut axes = vec![across.lay_out(&surveys[0], budget)?, up.lay_out(&surveys[1], budget)?];
+    let trend = if up.is_decided() { None } else { Trend::find(data, &axes, surveys)? };
+    let Some(Trend { shear, residuals, survey }) = trend else {
+        return Study::new(data, settings, axes, None, monitor);
+    };
+    let ends = [End::Limit(-FARTHEST), End::Limit(FARTHEST)];
+    axes[1] = Extent { ends, ..up }.lay_out(&survey, budget)?;
+    let data = Data { coordinates: vec![data.coordinates[0], &residuals], ..data.clone() };
+    Study::new(&data, settings, axes, Some(shear), monitor)
 }
 
 impl Settings<'_> {
@@ -123,28 +158,17 @@ impl Settings<'_> {
             .iter()
             .filter_map(|extent| extent.bins)
             .try_for_each(|bins| self.check_bins(bins, dimensions))?;
-        Ok(if dimensions > 1 {
+        if dimensions > 1 {
             // Bins are too few to spend on empty margins.
             let side = MOST_SIDES[order - 2].min(64);
-            Budget { least: side, most: side, heavy: 12.0, margin: 0.25, zoom: 1.0 }
-        } else if self.moments.is_empty() {
-            Budget {
-                least: 100,
-                most: self.most_bins.unwrap_or(100_000),
-                heavy: 50.0,
-                margin: 0.7,
-                zoom: 1.0,
-            }
-        } else {
+            return Ok(Budget { least: side, most: side, heavy: 12.0, margin: 0.25, zoom: 1.0 });
+        }
+        let most = match self.moments.len() {
+            0 => self.most_bins.unwrap_or(100_000),
             // Rounding in the functions grows with the bins, to the power of their number.
-            Budget {
-                least: 100,
-                most: [20_000, 20_000, 2000, 300][order - 2],
-                heavy: 50.0,
-                margin: 0.7,
-                zoom: 1.0,
-            }
-        })
+            count => [20_000, 20_000, 2000, 300][count - 1],
+        };
+        Ok(Budget { least: 100, most, heavy: 50.0, margin: 0.7, zoom: 1.0 })
     }
 
     fn check_bins(&self, bins: usize, dimensions: usize) -> Result<()> {
@@ -199,12 +223,21 @@ pub(super) fn over_cells(axes: &[Axis], each: fn(&Axis) -> Vec<f64>) -> Vec<f64>
     })
 }
 
+/// For each cell, the share that `shear` leaves within the bounds, its exposure and its size.
+pub(super) fn measure(axes: &[Axis], shear: Option<&Shear>, counts: &[f64]) -> [Vec<f64>; 3] {
+    let shares = shear.map_or_else(|| vec![1.0; counts.len()], |shear| shear.shares(axes, counts));
+    let [exposures, volumes] = [Axis::exposures, Axis::widths].map(|each| {
+        over_cells(axes, each).iter().zip(&shares).map(|(x, share)| x * share).collect()
+    });
+    [shares, exposures, volumes]
+}
+
 impl Study {
     fn new(
         data: &Data,
         settings: &Settings,
         axes: Vec<Axis>,
-        atom: Option<(f64, f64)>,
+        shear: Option<Shear>,
         monitor: &Monitor,
     ) -> Result<Self> {
         let (counts, tally) = data.bin(&axes)?;
@@ -222,14 +255,13 @@ impl Study {
                 free + 1
             );
         }
-        let volumes = over_cells(&axes, Axis::widths);
+        let [shares, exposures, volumes] = measure(&axes, shear.as_ref(), &counts);
         if !volumes.iter().all(|volume| volume.is_normal()) {
             invalid!(
                 "the bins are too small or too large for their density to be a number; rescale the data"
             );
         }
-        let problem =
-            Problem::new(counts, &over_cells(&axes, Axis::exposures), settings.roughness(&axes)?)?;
+        let problem = Problem::new(counts, &exposures, settings.roughness(&axes)?)?;
         let weighting = match data.weights {
             Weights::Equal => "values",
             Weights::Frequencies(_) => "values with frequency weights",
@@ -243,10 +275,33 @@ impl Study {
             scan,
             tally,
             weighting: weighting.into(),
-            atom,
+            shear,
+            shares,
+            labels: data.labels.clone(),
+            atom: None,
             volumes,
             curve: OnceLock::new(),
         })
+    }
+
+    /// The bins of x and y themselves.
+    pub fn upright(&self) -> &[Axis] {
+        self.shear.as_ref().map_or(&self.axes, |shear| &shear.upright)
+    }
+
+    /// y less the second coordinate of the field, at `x`.
+    pub fn rise(&self, x: f64) -> f64 {
+        self.shear.as_ref().map_or(0.0, |shear| shear.rise(x))
+    }
+
+    /// The mean density in each upright cell, from the masses of the field's cells.
+    pub fn densities(&self, masses: &[f64]) -> Vec<f64> {
+        let ratios = |masses: &[f64], volumes: &[f64]| {
+            masses.iter().zip(volumes).map(|(mass, volume)| mass / volume).collect()
+        };
+        let Some(shear) = &self.shear else { return ratios(masses, &self.volumes) };
+        let masses = shear.project(&self.axes, masses, &self.shares);
+        ratios(&masses, &over_cells(&shear.upright, Axis::widths))
     }
 
     /// The bins over which the best estimate averages where the data are densest.

@@ -195,6 +195,11 @@ impl Survey {
         }
     }
 
+    /// The distance between the quartiles.
+    pub fn spread(&self) -> f64 {
+        self.quantile(0.75) - self.quantile(0.25)
+    }
+
     /// The shortest stretch with a quarter of the weight. Unlike quartiles it notices narrow modes.
     pub fn core(&self) -> (f64, f64) {
         let from = |step: u32| {

@@ -4,6 +4,7 @@
 //! vectors or matrices. A [`Distribution`] is either of them with its arguments.
 
 mod construct;
+mod curve;
 pub mod families;
 mod interval;
 mod joint;
@@ -19,6 +20,7 @@ mod truncated;
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use curve::{Curve, Query};
 pub use joint::{Joint, Space};
 pub use law::{Domain, Kind, Law, Side, Statistic};
 pub(crate) use numeric::Fixed;

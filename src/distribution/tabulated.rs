@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use super::curve::{Curve, Query};
 use super::law::{Kind, Law, Side, Statistic, from_smaller};
 use crate::error::invalid;
 use crate::graph::Expr;
-use crate::graph::natives::{Pointwise, pointwise};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug)]
@@ -61,10 +61,6 @@ impl Tabulated {
         above.reverse();
         let density = density.iter().map(|y| y / total).collect();
         Ok(Self(Arc::new(Knots { x: x.to_vec(), density, below, above })))
-    }
-
-    fn lookup<'g>(&self, what: Lookup, args: &[Expr<'g>]) -> Expr<'g> {
-        pointwise(Curve(self.clone(), what), args)
     }
 }
 
@@ -136,57 +132,36 @@ impl Knots {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Lookup {
-    Density,
-    Slope,
-    Mass(Side),
-    /// Takes the masses below and above.
-    Quantile,
-}
+impl Curve for Tabulated {
+    const NAME: &str = "tabulated";
 
-#[derive(Debug)]
-struct Curve(Tabulated, Lookup);
-
-impl Pointwise for Curve {
-    fn name(&self) -> &str {
-        "tabulated"
+    fn ln_density_at(&self, x: f64) -> f64 {
+        self.0.density_at(x).ln()
     }
 
-    fn value(&self, args: &[f64]) -> f64 {
-        let (knots, x) = (&self.0.0, args[0]);
-        let i = knots.segment(x);
-        match self.1 {
-            Lookup::Density => knots.density_at(x),
-            Lookup::Slope => (knots.density[i + 1] - knots.density[i]) / knots.width(i),
-            Lookup::Mass(side) => {
-                let (end, beyond) = side.pick((i, knots.below[i]), (i + 1, knots.above[i + 1]));
-                beyond + (x - knots.x[end]).abs() * (knots.density[end] + knots.density_at(x)) / 2.0
-            }
-            Lookup::Quantile => {
-                let (side, mass) = Side::smaller(x, args[1]);
-                knots.quantile(side, mass)
-            }
-        }
+    fn slope_at(&self, x: f64) -> f64 {
+        let (knots, i) = (&self.0, self.0.segment(x));
+        (knots.density[i + 1] - knots.density[i]) / knots.width(i) / knots.density_at(x)
     }
 
-    fn partial<'g>(&self, side: usize, args: &[Expr<'g>], value: Expr<'g>) -> Option<Expr<'g>> {
-        Some(match self.1 {
-            Lookup::Density => self.0.lookup(Lookup::Slope, args),
-            Lookup::Mass(tail) => tail.pick(1.0, -1.0) * self.0.lookup(Lookup::Density, args),
-            Lookup::Quantile if side == 0 => 1.0 / self.0.lookup(Lookup::Density, &[value]),
-            _ => 0.0.into(),
-        })
+    fn ln_tail_at(&self, x: f64, side: Side) -> f64 {
+        let (knots, i) = (&self.0, self.0.segment(x));
+        let (end, beyond) = side.pick((i, knots.below[i]), (i + 1, knots.above[i + 1]));
+        (beyond + (x - knots.x[end]).abs() * (knots.density[end] + knots.density_at(x)) / 2.0).ln()
     }
 
-    fn cost(&self) -> f64 {
-        20.0
+    fn quantile_of(&self, mass: f64, side: Side) -> f64 {
+        self.0.quantile(side, mass)
+    }
+
+    fn scale_at(&self, x: f64) -> f64 {
+        self.0.width(self.0.segment(x)).min(self.slope_at(x).abs().recip())
     }
 }
 
 impl Law for Tabulated {
     fn name(&self) -> &str {
-        "tabulated"
+        Self::NAME
     }
 
     fn kind(&self) -> Kind {
@@ -208,11 +183,11 @@ impl Law for Tabulated {
     }
 
     fn ln_density<'g>(&self, _: &[Expr<'g>], x: Expr<'g>) -> Expr<'g> {
-        self.lookup(Lookup::Density, &[x]).ln()
+        self.formula(Query::LnDensity, &[x])
     }
 
     fn ln_tail<'g>(&self, _: &[Expr<'g>], x: Expr<'g>, side: Side) -> Expr<'g> {
-        from_smaller(side, |side| self.lookup(Lookup::Mass(side), &[x]).ln())
+        from_smaller(side, |side| self.formula(Query::LnTail(side), &[x]))
     }
 
     fn closed_quantile<'g>(
@@ -221,7 +196,7 @@ impl Law for Tabulated {
         below: Expr<'g>,
         above: Expr<'g>,
     ) -> Option<Expr<'g>> {
-        Some(self.lookup(Lookup::Quantile, &[below, above]))
+        Some(self.formula(Query::Quantile, &[below, above]))
     }
 
     fn closed_statistic<'g>(&self, _: &[Expr<'g>], which: Statistic) -> Option<Expr<'g>> {

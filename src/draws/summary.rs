@@ -161,7 +161,7 @@ impl fmt::Display for Draws {
         let origin = self.origin();
         writeln!(f, "{}", self.heading())?;
         writeln!(f, "{}", self.rounded().join("\n"))?;
-        if let Some(evidence) = origin.evidence {
+        if let Some(evidence) = origin.evidence.filter(|_| !origin.is_prior()) {
             let (value, error) = round_by_error(evidence.ln, evidence.error);
             writeln!(f, "ln Z = {value} ± {error}")?;
         }

@@ -13,6 +13,11 @@ const FEWEST_WEIGHTED: f64 = 100.0;
 const MOST_DIVERGENT: f64 = 0.0025;
 
 impl Origin {
+    /// Whether the draws have seen no data, so that their evidence is exactly one.
+    pub(super) fn is_prior(&self) -> bool {
+        self.evidence.is_some_and(|evidence| evidence.ln == 0.0 && evidence.error == 0.0)
+    }
+
     /// Whether `divergent` trajectories of `all` can bias the result.
     pub fn too_many(&self, divergent: usize, all: usize) -> bool {
         divergent as f64 > if self.wary { 0.0 } else { MOST_DIVERGENT * all as f64 }
@@ -127,6 +132,9 @@ impl Draws {
                 "Converged: R-hat is at most {:.3}, with at least {least:.0} effective draws.",
                 row.rhat
             )],
+            None if self.origin().is_prior() => {
+                vec![format!("A prior, with {least:.0} effective draws.")]
+            }
             None => vec![format!("Converged, with {least:.0} effective draws.")],
         };
         if faults.is_empty() && !self.origin().divergent.is_empty() {

@@ -6,12 +6,21 @@ use super::sandwich::{self, Components, Curvature, Landscape, Reference};
 use super::{Calibration, Jacobian, Parameters};
 use crate::error::invalid;
 use crate::math::dense::{self, Cholesky, Matrix, Vector};
-use crate::math::{Array, Shape, linalg};
+use crate::math::{Array, MAX_LEN, Shape, linalg};
 use crate::monitor::Monitor;
 use crate::{Error, Result};
 
 /// The side of the largest dense covariance.
-pub const LARGEST: usize = 4096;
+const LARGEST: usize = 4096;
+
+/// Refuses more dense components of a covariance than can be held.
+pub fn check_room(components: usize, side: usize) -> Result<()> {
+    let most = (MAX_LEN / (side * side).max(1)).min(100);
+    if components > most {
+        invalid!("a dense covariance of side {side} can have {most} components, not {components}");
+    }
+    Ok(())
+}
 
 /// A map T with T Σ(0) Tᵀ = 1, and the components after it.
 pub struct Whitened {
@@ -45,19 +54,19 @@ impl Whitened {
     /// Keeps the eigenvectors whose eigenvalues exceed `cut` times the largest.
     pub fn new(parts: &[Matrix], cut: f64, monitor: &Monitor) -> Result<Self> {
         let total: Matrix = parts.iter().sum();
-        let (side, bound) = (total.nrows(), eigenvalue_bound(&total));
+        let side = total.nrows();
         // If nothing is cut, no eigenvectors are needed.
         let factor = keeps_all(&total, cut).then(|| Cholesky::new(total.clone())).flatten();
         let (map, ln_determinant) = match factor {
             Some(factor) => (factor.whitener(), factor.ln_determinant()),
-            None if bound == 0.0 => invalid!("the covariance is zero"),
+            None if total.amax() == 0.0 => invalid!("the covariance is zero"),
             None => {
-                let found = (total / bound).symmetric_eigen();
-                let values = found.eigenvalues * bound;
-                let kept = Vec::from_iter((0..side).filter(|&k| values[k] > cut * values.max()));
-                let map = Matrix::from_fn(kept.len(), side, |k, i| {
-                    found.eigenvectors[(i, kept[k])] / values[kept[k]].sqrt()
-                });
+                let (values, vectors) = linalg::eigen(linalg::from_nalgebra(&total).view())?;
+                let kept =
+                    Vec::from_iter((0..side).filter(|&k| values[k] > cut * values[side - 1]));
+                let entry =
+                    |k: usize, i: usize| vectors[i * side + kept[k]] / values[kept[k]].sqrt();
+                let map = Matrix::from_fn(kept.len(), side, entry);
                 (map, kept.iter().map(|&k| values[k].ln()).sum())
             }
         };
@@ -166,6 +175,7 @@ fn checked(parts: &[Array], side: usize, what: &str) -> Result<Vec<Matrix>> {
     if parts.is_empty() {
         invalid!("`{what}` needs at least one covariance");
     }
+    check_room(parts.len(), side)?;
     let check = |(k, part): (usize, &Array)| {
         let what = format!("the covariance `{what}[{k}]`");
         let matrix = match part.shape() {

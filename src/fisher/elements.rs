@@ -20,14 +20,51 @@ const BATCH: usize = 32;
 const TAIL: f64 = 1e-15;
 const MOST_COUNTS: f64 = 1e7;
 
-/// The log density and its derivative in each `moving` argument, from the arguments and a batch of x.
-fn score_program(law: &Arc<dyn Law>, count: usize, moving: &[usize]) -> Arc<Program> {
-    let (graph, shape) = (Graph::default(), Shape::Vector(BATCH));
-    let args = Vec::from_iter((0..count).map(|_| graph.input(shape)));
-    let density = graph.fill(law.ln_pdf(&args, graph.input(shape)), shape);
-    let chosen = Vec::from_iter(moving.iter().map(|&k| args[k]));
-    let outputs = [vec![density], graph.pull_back(density.sum(), 1.0.into(), &chosen)].concat();
-    Program::new(&graph.finish(&outputs), Backend::tape())
+/// The score of a law in some of its arguments.
+pub struct Scorer {
+    law: Arc<dyn Law>,
+    moving: usize,
+    /// From the arguments and a batch of x to the log density, and then each derivative.
+    program: Arc<Program>,
+}
+
+impl std::fmt::Debug for Scorer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "score of {}", self.law.name())
+    }
+}
+
+impl Scorer {
+    /// For the arguments in `moving`, of the `count` that `law` takes.
+    pub fn new(law: &Arc<dyn Law>, count: usize, moving: &[usize]) -> Self {
+        let (graph, shape) = (Graph::default(), Shape::Vector(BATCH));
+        let args = Vec::from_iter((0..count).map(|_| graph.input(shape)));
+        let density = graph.fill(law.ln_pdf(&args, graph.input(shape)), shape);
+        let chosen = Vec::from_iter(moving.iter().map(|&k| args[k]));
+        let outputs = [vec![density], graph.pull_back(density.sum(), 1.0.into(), &chosen)].concat();
+        let program = Program::new(&graph.finish(&outputs), Backend::tape());
+        Self { law: law.clone(), moving: moving.len(), program }
+    }
+
+    /// The moments of the score at `args`, for data from `truth`. The spread is about zero.
+    fn moments(
+        &self,
+        evaluator: &mut Evaluator,
+        args: Vec<f64>,
+        truth: (&Arc<dyn Law>, Vec<f64>),
+    ) -> Option<Moments> {
+        let is_discrete = truth.0.kind() == Kind::Discrete;
+        let mut element =
+            Element { evaluator, assumed: (&self.law, args), truth, moving: self.moving };
+        if is_discrete { element.counts() } else { element.integral() }
+    }
+
+    /// The expected information of one datum, if `args` are valid and it is finite.
+    pub fn information(&self, args: &[f64]) -> Option<Matrix> {
+        Distribution::new(self.law.clone(), args.iter().map(|&arg| arg.into()).collect()).ok()?;
+        let own = (&self.law, args.to_vec());
+        Some(self.moments(&mut self.program.evaluator(), args.to_vec(), own)?.spread)
+    }
 }
 
 /// One element: the law that is assumed and the one that holds, each with its arguments.
@@ -167,18 +204,11 @@ pub fn moments(term: &Term, truth: Option<&Distribution>, monitor: &Monitor) -> 
         Vec::from_iter((0..args.len()).filter(|&k| term.slopes[k].iter().any(|&x| x != 0.0)));
     let distinct =
         args.iter().chain(&true_args).map(|arg| arg.len()).max().unwrap_or(1).min(term.size);
-    let program = score_program(law, args.len(), &moving);
+    let scorer = Scorer::new(law, args.len(), &moving);
     let one = |evaluator: &mut Evaluator, i: usize| {
         monitor.check()?;
         let row = |args: &[Array]| Vec::from_iter(args.iter().map(|arg| arg[i % arg.len()]));
-        let mut element = Element {
-            evaluator,
-            assumed: (law, row(&args)),
-            truth: (true_law, row(&true_args)),
-            moving: moving.len(),
-        };
-        let found =
-            if true_law.kind() == Kind::Discrete { element.counts() } else { element.integral() };
+        let found = scorer.moments(evaluator, row(&args), (true_law, row(&true_args)));
         let Some(mut found) = found else {
             invalid!(
                 "the score of `{}` has no finite variance that can be found, for {} on data from {}",
@@ -191,7 +221,7 @@ pub fn moments(term: &Term, truth: Option<&Distribution>, monitor: &Monitor) -> 
         Ok(found)
     };
     let each: Vec<Result<Moments>> =
-        (0..distinct).into_par_iter().map_init(|| program.evaluator(), one).collect();
+        (0..distinct).into_par_iter().map_init(|| scorer.program.evaluator(), one).collect();
     let each: Vec<Moments> = each.into_iter().collect::<Result<_>>()?;
     let slopes = Vec::from_iter(moving.iter().map(|&k| term.rows(k, 0, distinct)));
     // Under its own law a score has mean zero. An argument's alone need not, if weights sum to one.

@@ -20,6 +20,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use calibration::{Calibration, Row, coverage};
+pub(crate) use elements::Scorer;
 pub use inverse::Inverse;
 pub use jacobian::{Formula, Jacobian};
 pub use models::calibrate;

@@ -108,14 +108,13 @@ impl Fit {
         self.draws.read(index, |variable| !variable.derived)
     }
 
-    /// What draws made from these inherit: the doubts, and no trajectories.
+    /// What draws made from these inherit: the doubts and notes, and no trajectories.
     pub(super) fn lineage(&self, method: &str) -> Origin {
         let origin = self.draws.origin();
         Origin {
             method: method.into(),
             faults: self.draws.faults(),
             divergent: Vec::new(),
-            notes: Vec::new(),
             ..origin.clone()
         }
     }

@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use super::coordinates::{Coordinates, Placed, Start, check_options};
 use super::statement::{ParameterOptions, Role, Statement};
 use super::{Model, Point, Record};
-use crate::distribution::Distribution;
+use crate::distribution::{Distribution, Form};
 use crate::error::{invalid, unknown};
 use crate::graph::{Trace, Value};
 use crate::math::{Array, text};
@@ -164,9 +164,7 @@ impl Builder {
         let (scopes, name) = self.scopes(name);
         let data =
             scopes.iter().rev().find_map(|(scope, name)| scope.data.get(name).cloned()).or(data);
-        if let Some(data) = &data {
-            check_data(&name, &distribution, data)?;
-        }
+        let data = data.map(|data| checked_data(&name, &distribution, data)).transpose()?;
         let mut state = lock(&self.state);
         state.claim(true, &name)?;
         state.note_requirements(Role::Likelihood);
@@ -213,13 +211,12 @@ fn announce(scopes: &[(&Scope, String)], value: &Value) {
     }
 }
 
-pub(super) fn check_data(name: &str, distribution: &Distribution, data: &Array) -> Result<()> {
-    if let Some(i) = data.iter().position(|x| !x.is_finite()) {
-        let (place, value) = (data.shape().element_name(name, i), text::plain(data[i]));
-        invalid!(
-            "the data must be finite, but {place} is {value}; leave out missing rows with `filter`"
-        );
-    }
+/// The data, with zeros where their distribution ignores them.
+pub(super) fn checked_data(
+    name: &str,
+    distribution: &Distribution,
+    mut data: Array,
+) -> Result<Array> {
     if !distribution.describes(data.shape()) {
         invalid!(
             "the data of `{name}` are {}, but their distribution describes {}",
@@ -227,7 +224,19 @@ pub(super) fn check_data(name: &str, distribution: &Distribution, data: &Array) 
             distribution.shape()
         );
     }
-    Ok(())
+    let mut advice = "leave out missing rows with `filter`";
+    if let Form::Joint(joint, _) = distribution.form()
+        && let Some(mask) = joint.mask()
+    {
+        let ignored = data.make_mut().iter_mut().zip(mask.iter().cycle());
+        ignored.filter(|(_, counts)| **counts == 0.0).for_each(|(x, _)| *x = 0.0);
+        advice = "make it a gap, with `gap_mask(is_finite(x))`";
+    }
+    if let Some(i) = data.iter().position(|x| !x.is_finite()) {
+        let (place, value) = (data.shape().element_name(name, i), text::plain(data[i]));
+        invalid!("the data must be finite, but {place} is {value}; {advice}");
+    }
+    Ok(data)
 }
 
 impl State {

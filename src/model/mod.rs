@@ -71,8 +71,8 @@ impl Model {
     }
 
     /// The same model on other data. It is not traced again.
-    pub fn given(&self, data: IndexMap<String, Array>) -> Result<Self> {
-        for (name, values) in &data {
+    pub fn given(&self, mut data: IndexMap<String, Array>) -> Result<Self> {
+        for (name, values) in &mut data {
             let Some((_, distribution)) = self.observations().find(|(known, _)| known == name)
             else {
                 return Err(unknown(
@@ -81,7 +81,7 @@ impl Model {
                     self.observations().map(|(name, _)| name),
                 ));
             };
-            builder::check_data(name, distribution, values)?;
+            *values = builder::checked_data(name, distribution, values.clone())?;
         }
         let Inner { body, author, nodes, outline, variables, .. } = &*self.0;
         Ok(Self(Arc::new(Inner {

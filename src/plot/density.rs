@@ -36,12 +36,14 @@ pub fn estimate(
     monitor: &Monitor,
 ) -> Result<Figure> {
     let mut panel = Panel::default();
+    let label = |side| estimate.label(side).map(String::from);
     let axis = match estimate.axes() {
         [x, y] => {
             let style = Style { label: style.label.or(Some("density".into())), ..style };
             let field = Field { x: x.centres(), y: y.centres(), z: estimate.values() };
             panel.layers.push(Layer::new(Shape::Heatmap(field), style)?);
-            (panel.x.label, panel.y.label) = (Some("x".into()), Some("y".into()));
+            (panel.x.label, panel.y.label) =
+                (label(0).or(Some("x".into())), label(1).or(Some("y".into())));
             return Ok(Figure::single(panel));
         }
         axes => &axes[0],
@@ -104,7 +106,7 @@ pub fn estimate(
         &y,
         Style { color: style.color.or(bands.then_some(color)), ..style },
     )?);
-    panel.y.label = Some("density".into());
+    (panel.x.label, panel.y.label) = (label(0), Some("density".into()));
     panel.y.limits = Some((0.0, f64::INFINITY));
     Ok(Figure::single(panel))
 }

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use super::density::Density;
 use crate::Result;
-use crate::distribution::{Distribution, Kind, Law, Side, Statistic};
+use crate::distribution::{Curve, Distribution, Kind, Law, Query, Side, Statistic};
 use crate::graph::Expr;
-use crate::graph::natives::{Pointwise, pointwise};
 
 /// `written` is how it prints.
 pub fn distribution(density: Arc<Density>, written: String) -> Result<Distribution> {
@@ -19,61 +18,34 @@ struct Posterior {
     written: String,
 }
 
-#[derive(Clone, Copy, Debug)]
-enum Reading {
-    LnPdf,
-    Slope,
-    LnTail(Side),
-    /// Takes the masses below and above.
-    Quantile,
-}
+impl Curve for Arc<Density> {
+    const NAME: &str = "posterior";
 
-#[derive(Debug)]
-struct Reader(Arc<Density>, Reading);
-
-fn read<'g>(density: &Arc<Density>, what: Reading, args: &[Expr<'g>]) -> Expr<'g> {
-    pointwise(Reader(density.clone(), what), args)
-}
-
-impl Pointwise for Reader {
-    fn name(&self) -> &str {
-        "posterior"
+    fn ln_density_at(&self, s: f64) -> f64 {
+        self.ln_pdf(s)
     }
 
-    fn value(&self, args: &[f64]) -> f64 {
-        let (density, x) = (&self.0, args[0]);
-        match self.1 {
-            _ if !x.is_finite() => f64::NAN,
-            Reading::LnPdf => density.ln_pdf(x),
-            Reading::Slope => density.slope(x),
-            Reading::LnTail(side) => density.ln_tail(x, side),
-            Reading::Quantile => {
-                let (side, mass) = Side::smaller(x, args[1]);
-                density.quantile(side, mass)
-            }
-        }
+    fn slope_at(&self, s: f64) -> f64 {
+        self.slope(s)
     }
 
-    fn partial<'g>(&self, side: usize, args: &[Expr<'g>], value: Expr<'g>) -> Option<Expr<'g>> {
-        let ln_pdf = |x| read(&self.0, Reading::LnPdf, &[x]);
-        match self.1 {
-            Reading::LnPdf => Some(read(&self.0, Reading::Slope, args)),
-            Reading::Slope => None,
-            Reading::LnTail(tail) => Some(tail.pick(1.0, -1.0) * (ln_pdf(args[0]) - value).exp()),
-            Reading::Quantile if side == 0 => Some((-ln_pdf(value)).exp()),
-            Reading::Quantile => Some(0.0.into()),
-        }
+    fn ln_tail_at(&self, s: f64, side: Side) -> f64 {
+        self.ln_tail(s, side)
     }
 
-    fn scale(&self, _: usize, args: &[f64]) -> f64 {
-        self.0.scale(args[0])
+    fn quantile_of(&self, mass: f64, side: Side) -> f64 {
+        self.quantile(side, mass)
     }
 
-    fn cost(&self) -> f64 {
-        match self.1 {
-            Reading::LnPdf | Reading::Slope => 40.0,
-            Reading::LnTail(_) => 200.0,
-            Reading::Quantile => 700.0,
+    fn scale_at(&self, s: f64) -> f64 {
+        self.scale(s)
+    }
+
+    fn cost(query: Query) -> f64 {
+        match query {
+            Query::LnDensity | Query::Slope => 40.0,
+            Query::LnTail(_) => 200.0,
+            Query::Quantile => 700.0,
         }
     }
 }
@@ -96,11 +68,11 @@ impl Law for Posterior {
     }
 
     fn ln_density<'g>(&self, _: &[Expr<'g>], x: Expr<'g>) -> Expr<'g> {
-        read(&self.density, Reading::LnPdf, &[x])
+        self.density.formula(Query::LnDensity, &[x])
     }
 
     fn ln_tail<'g>(&self, _: &[Expr<'g>], x: Expr<'g>, side: Side) -> Expr<'g> {
-        read(&self.density, Reading::LnTail(side), &[x])
+        self.density.formula(Query::LnTail(side), &[x])
     }
 
     fn closed_quantile<'g>(
@@ -109,7 +81,7 @@ impl Law for Posterior {
         below: Expr<'g>,
         above: Expr<'g>,
     ) -> Option<Expr<'g>> {
-        Some(read(&self.density, Reading::Quantile, &[below, above]))
+        Some(self.density.formula(Query::Quantile, &[below, above]))
     }
 
     fn closed_statistic<'g>(&self, _: &[Expr<'g>], which: Statistic) -> Option<Expr<'g>> {

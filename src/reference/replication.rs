@@ -24,6 +24,7 @@ const PURPOSE: &str = "the reference prior";
 const BATCH: usize = 32;
 const FEWEST_SAMPLES: usize = 4 * BATCH;
 const MOST_SAMPLES: usize = 1 << 16;
+const MOST_VALUES: usize = 10_000;
 const MOST_NUMBERS: usize = 1_000_000;
 /// The likelihood is integrated out to this far below its peak.
 const DEPTH: f64 = 14.0;
@@ -69,6 +70,9 @@ pub fn reference_prior(
             "`precision` must be at least 1e-4, but it is {}",
             text::plain(settings.precision)
         );
+    }
+    if thetas.len() > MOST_VALUES {
+        invalid!("{PURPOSE} is found at up to {MOST_VALUES} values, not {}", thetas.len());
     }
     let bounds = bounds(model)?;
     if let Some(theta) =
@@ -140,7 +144,7 @@ impl<'a> Experiment<'a> {
         };
         let numbers = observations.iter().map(size).sum::<usize>().max(1);
         let replications = settings.replications.unwrap_or((5000 / numbers).clamp(2, 500));
-        if replications < 2 || replications * numbers > MOST_NUMBERS {
+        if replications < 2 || replications.saturating_mul(numbers) > MOST_NUMBERS {
             invalid!(
                 "`k` must be at least 2, and give at most {MOST_NUMBERS} numbers, but it is {replications} times {numbers}"
             );

@@ -64,7 +64,7 @@ impl Series {
 
     /// The signal-to-noise ratio in the reference tier, of one signal for each channel.
     pub fn snr(&self, signals: &[f64], convention: Convention, monitor: &Monitor) -> Result<f64> {
-        let n = self.grid.n;
+        let (n, signals) = (self.grid.n, self.cleared(signals));
         if signals.len() != self.channels * n || !signals.iter().all(|x| x.is_finite()) {
             invalid!(
                 "expected a finite signal of {n} samples for each of the {} channels",

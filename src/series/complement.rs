@@ -206,6 +206,7 @@ impl Solver for Complement {
     /// tr Σ⁻¹CₐΣ⁻¹Cᵦ = Σ eₐeᵦ/e² − 2 tr B₀⁻¹B(eₐeᵦ/e³) + tr B₀⁻¹B(eₐ/e²)B₀⁻¹B(eᵦ/e²)
     /// + 2κ(Cₐv)ᵀΠ(Cᵦv) + κ²(vᵀCₐv)(vᵀCᵦv)
     fn noise_information(&self, powers: &[f64], monitor: &Monitor) -> Result<Vec<Matrix>> {
+        crate::fisher::components::check_room(self.parts.len(), self.missing.len())?;
         let factor = self.factor(powers)?;
         let shares = Vec::from_iter(factor.parts.iter().map(|part| product(part, &factor.inverse)));
         // The blocks sum to B₀ without its bin at zero, which gives the strongest for nothing.

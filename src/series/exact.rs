@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::complement::Complement;
+use super::fourier::combine;
 use super::iterative::Iterative;
 use super::projected::Projected;
-use super::{Inner, Series, keep, size};
+use super::{Inner, Series, determinant, keep, size};
 use crate::Result;
 use crate::error::invalid;
 use crate::math::dense::{self, Matrix};
@@ -96,8 +97,18 @@ impl Inner {
         })
     }
 
-    /// Refuses noise powers that vary apart, where that needs too large a determinant.
-    pub(super) fn require_determinant(&self) -> Result<()> {
+    /// ln det Σ with all powers at zero, which conjugate gradients do not give.
+    pub(super) fn ln_determinant(&self, monitor: &Monitor) -> Result<f64> {
+        let find = || {
+            let eigenvalues = combine(&self.eigenvalues(), std::iter::repeat(1.0));
+            let lags = self.fourier.lags(eigenvalues.iter().copied());
+            determinant::ln_determinant(&lags, &eigenvalues, &self.mask, monitor)
+        };
+        keep(&self.kept.ln_determinant, find).copied()
+    }
+
+    /// Refuses noise powers that vary apart, where that needs too large a factor at each call.
+    pub(super) fn require_factor(&self) -> Result<()> {
         if self.route()? == Route::Iterative {
             let (observed, missing) = (self.observed(), self.grid.n - self.observed());
             let side = if self.suits_complement() { observed.min(missing) } else { observed };
@@ -123,17 +134,13 @@ impl Series {
 
     /// Σ⁻¹x on the observed samples, and zero on the others.
     pub fn solve(&self, series: &[f64], monitor: &Monitor) -> Result<Vec<f64>> {
-        if series.len() != self.grid.n
-            || series.iter().zip(&self.mask).any(|(x, &kept)| kept > 0.0 && !x.is_finite())
-        {
+        let series = self.cleared(series);
+        if series.len() != self.grid.n || !series.iter().all(|x| x.is_finite()) {
             invalid!(
                 "expected a vector of {} samples, finite wherever it is observed",
                 self.grid.n
             );
         }
-        let series = Vec::from_iter(
-            series.iter().zip(&self.mask).map(|(&x, &kept)| if kept > 0.0 { x } else { 0.0 }),
-        );
         Ok(self.exact(monitor)?.score(&vec![0.0; self.names.len()], &series, Wanted::Pull)?.pull)
     }
 }

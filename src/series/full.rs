@@ -96,6 +96,7 @@ impl Inner {
     /// Each component of Q, whitened. They sum to one, which gives the strongest for nothing.
     pub(super) fn whitened_parts(&self, monitor: &Monitor) -> Result<(Vec<Split>, usize)> {
         let (rank, total) = (self.full_rank(monitor)?, self.spectrum());
+        crate::fisher::components::check_room(self.spectra.len(), rank)?;
         let share = |k: usize| {
             self.grid
                 .band

@@ -7,6 +7,9 @@ use crate::Result;
 use crate::error::invalid;
 use crate::math::{Array, random};
 
+/// The samples in all the gaps of a list and their tapers, each counted for every gap that has it.
+const MOST_SPANNED: f64 = 2e8;
+
 #[derive(Clone, Debug)]
 pub enum Pattern {
     /// In samples.
@@ -77,6 +80,19 @@ impl Gaps {
             let near = ((time / dt).floor().max(0.0) as usize).min(n);
             (near.saturating_sub(1)..n).find(|&i| i as f64 * dt >= time).unwrap_or(n)
         };
+        let spans: f64 = match &self.pattern {
+            Pattern::Intervals(all) => all.iter().map(|&[a, b]| (from(b) - from(a)) as f64).sum(),
+            Pattern::Centred(all) => {
+                all.iter().map(|[_, long]| ((long + 2.0 * self.taper) / dt).min(n as f64)).sum()
+            }
+            _ => 0.0,
+        };
+        if spans > MOST_SPANNED {
+            invalid!(
+                "the gaps overlap so much that they span {spans:.1e} samples between them, and the \
+                 limit is {MOST_SPANNED:e}\nJoin them, or use `gap_mask`."
+            );
+        }
         let mut gate = vec![1.0; n];
         match &self.pattern {
             &Pattern::Comb { length, period, offset } => {

@@ -20,7 +20,7 @@ use crate::monitor::Monitor;
 const LONG_RUN: usize = 1000;
 const MOST_STEPS: usize = 3000;
 
-/// It has no determinant, so all components must have one power, and ln L lacks a constant.
+/// All components must have one power. Its ln L lacks −½ ln det 2πΣ at zero power, a constant.
 pub struct Iterative {
     fourier: Fourier,
     observed: Vec<usize>,

@@ -24,6 +24,8 @@ struct Likelihood {
     solver: Arc<dyn Solver>,
     /// Whether one power serves all components.
     common: bool,
+    /// The part of ln L that the solver leaves out.
+    offset: f64,
     monitor: Monitor,
 }
 
@@ -76,8 +78,8 @@ impl Native for Operation {
             Job::Slopes { powers: false } => Wanted::Pull,
             Job::Slopes { powers: true } => Wanted::Tilt,
         };
-        match likelihood.solver.score(powers, series, wanted) {
-            Ok(score) if wanted == Wanted::Value => out[0] = score.value,
+        match likelihood.solver.score(powers, &likelihood.series.cleared(series), wanted) {
+            Ok(score) if wanted == Wanted::Value => out[0] = score.value + likelihood.offset,
             Ok(score) => out.copy_from_slice(&[score.pull, score.tilt].concat()),
             Err(error)
                 if wanted == Wanted::Value
@@ -127,6 +129,10 @@ impl Joint for Likelihood {
 
     fn contains<'g>(&self, _: &'g Graph, _: &[Expr<'g>], _: Expr<'g>) -> Expr<'g> {
         1.0.into()
+    }
+
+    fn mask(&self) -> Option<&[f64]> {
+        Some(&self.series.mask)
     }
 
     fn ln_density<'g>(&self, graph: &'g Graph, p: &[Expr<'g>], x: Expr<'g>) -> Expr<'g> {
@@ -239,13 +245,16 @@ impl Series {
         monitor: &Monitor,
     ) -> Result<Distribution> {
         let (common, args) = (powers.shape().size() == 1, self.arguments(signals, powers)?);
+        let mut offset = 0.0;
         let solver: Arc<dyn Solver> = match tier {
             Tier::Exact => {
                 if !common {
-                    self.require_determinant()?;
+                    self.require_factor()?;
                 }
-                if self.route()? == Route::Iterative {
-                    self.kept.warned.get_or_init(|| monitor.warn("with so many gaps the exact likelihood lacks a constant that depends on the PSD, so its evidence cannot be compared between series"));
+                if self.route()? == Route::Iterative && self.normalized {
+                    let constant = self.observed() as f64 * std::f64::consts::TAU.ln();
+                    offset =
+                        -0.5 * self.channels as f64 * (self.ln_determinant(monitor)? + constant);
                 }
                 self.exact(monitor)?.clone()
             }
@@ -255,8 +264,14 @@ impl Series {
             .clone(),
             _ => Arc::new(Projected::diagonal(self, tier, monitor)?),
         };
-        let likelihood =
-            Likelihood { series: self.clone(), tier, solver, common, monitor: monitor.silent() };
+        let likelihood = Likelihood {
+            series: self.clone(),
+            tier,
+            solver,
+            common,
+            offset,
+            monitor: monitor.silent(),
+        };
         Distribution::joint(likelihood, args[0].shape(), args.into())
     }
 

@@ -7,6 +7,7 @@
 mod banded;
 mod calibrate;
 mod complement;
+mod determinant;
 mod diagonal;
 mod exact;
 mod fourier;
@@ -18,6 +19,7 @@ mod likelihood;
 mod projected;
 pub mod spectra;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
@@ -105,6 +107,16 @@ impl Grid {
         Ok(Self { n, dt, band })
     }
 
+    /// Refuses more channels or noise components than a series on this grid can have.
+    pub fn check_room(&self, channels: usize, components: usize) -> Result<()> {
+        if !(1..=MOST_CHANNELS).contains(&channels) {
+            invalid!("a series has from 1 to {MOST_CHANNELS} channels, not {channels}");
+        } else if !(1..=MOST_COMPONENTS).contains(&components) {
+            invalid!("`noise` needs from 1 to {MOST_COMPONENTS} components, not {components}");
+        }
+        crate::math::Shape::Matrix(channels.max(components), self.n).checked().map(drop)
+    }
+
     pub fn frequency(&self, bin: usize) -> f64 {
         bin as f64 / (self.n as f64 * self.dt)
     }
@@ -130,6 +142,8 @@ pub struct Settings {
     /// The share of the largest eigenvalue under which `full` leaves a direction out.
     pub cut: f64,
     pub route: Option<Route>,
+    /// Whether the iterative route must find the constant in ln L, which only the evidence needs.
+    pub normalized: bool,
 }
 
 /// Cheap to clone, and immutable.
@@ -156,6 +170,7 @@ pub struct Inner {
     pub spectra: Vec<Vec<f64>>,
     cut: f64,
     route: Option<Route>,
+    normalized: bool,
     kept: Kept,
 }
 
@@ -167,7 +182,7 @@ struct Kept {
     solver: OnceLock<Arc<dyn exact::Solver>>,
     /// The likelihood of `full`, with separate powers and with a common one.
     full: [OnceLock<Arc<dyn exact::Solver>>; 2],
-    warned: OnceLock<()>,
+    ln_determinant: OnceLock<f64>,
     /// By convention.
     noise_information: [OnceLock<Vec<Matrix>>; 2],
     squares: [OnceLock<Matrix>; 2],
@@ -199,20 +214,25 @@ impl Deref for Inner {
 
 impl Series {
     pub fn new(settings: Settings) -> Result<Self> {
-        let Settings { grid, channels, gaps, tukey, noise: mut spectra, names, cut, route } =
-            settings;
-        if !(1..=MOST_CHANNELS).contains(&channels) {
-            invalid!("a series has from 1 to {MOST_CHANNELS} channels, not {channels}");
-        } else if !(1..=MOST_COMPONENTS).contains(&spectra.len()) {
-            invalid!("`noise` needs from 1 to {MOST_COMPONENTS} components, not {}", spectra.len());
-        } else if !(0.0..=1.0).contains(&tukey) {
+        let Settings {
+            grid,
+            channels,
+            gaps,
+            tukey,
+            noise: mut spectra,
+            names,
+            cut,
+            route,
+            normalized,
+        } = settings;
+        grid.check_room(channels, spectra.len())?;
+        if !(0.0..=1.0).contains(&tukey) {
             invalid!(
                 "`tukey` is the share of the series that its two ramps take, from 0 to 1, not {tukey}"
             );
         } else if !(1e-14..1.0).contains(&cut) {
             invalid!("`rcond` must be from 1e-14 up to 1, not {cut}");
         }
-        crate::math::Shape::Matrix(channels, grid.n).checked()?;
         let names = Parameters::named(names, "noise", spectra.len())?.names;
         for (name, spectrum) in names.iter().zip(&mut spectra) {
             if spectrum.len() != grid.n / 2 {
@@ -248,6 +268,7 @@ impl Series {
             spectra,
             cut,
             route,
+            normalized,
             kept: Kept::default(),
         })))
     }
@@ -257,6 +278,15 @@ impl Inner {
     /// The indices of the observed samples, or of the missing ones.
     fn samples(&self, observed: bool) -> Vec<usize> {
         (0..self.grid.n).filter(|&i| (self.mask[i] > 0.0) == observed).collect()
+    }
+
+    /// Whole channels of `series`, with nothing in the gaps that could spoil a sum, as NaN would.
+    fn cleared<'a>(&self, series: &'a [f64]) -> Cow<'a, [f64]> {
+        if crate::math::dense::dot(series, series).is_finite() {
+            return series.into();
+        }
+        let samples = series.iter().zip(self.mask.iter().cycle());
+        samples.map(|(&x, &seen)| if seen > 0.0 { x } else { 0.0 }).collect()
     }
 
     pub fn observed(&self) -> usize {

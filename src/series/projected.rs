@@ -8,7 +8,7 @@ use super::exact::{Score, Solver, Wanted};
 use super::fourier::{combine, levels, product};
 use super::{Inner, Tier, Windowed};
 use crate::Result;
-use crate::fisher::components::{Weighted, Whitened};
+use crate::fisher::components::{Weighted, Whitened, check_room};
 use crate::math::dense::{self, Matrix, Split, dot};
 use crate::math::elementwise::{Binary, Reduction, Unary};
 use crate::math::simd::{Isa, Lanes};
@@ -130,6 +130,7 @@ impl Projected {
     /// The exact tier, from the covariance of the observed samples itself.
     pub fn observed(series: &Inner, monitor: &Monitor) -> Result<Self> {
         let observed = series.samples(true);
+        check_room(series.names.len(), observed.len())?;
         let block = |part: Vec<f64>| {
             let lags = series.fourier.lags(part.into_iter());
             Matrix::from_fn(observed.len(), observed.len(), |i, j| {

@@ -208,8 +208,9 @@ fn cls_agrees_with_pyhf() {
                 case["signal"], case["correlation"]
             ),
         };
+        let method = if case["observed"][0] == 1 { "asymptotic_cls" } else { "cls" };
         let found = json(&format!(
-            "let c = {subject}; let cls = #{{ method: \"cls\" }}; let e = c.expected(cls);
+            "let c = {subject}; let cls = #{{ method: \"{method}\" }}; let e = c.expected(cls);
              [c.limit(cls), e.minus2, e.minus1, e.median, e.plus1, e.plus2]"
         ));
         // pyhf's correlated background is normal, and differs from a gamma by its skewness.
@@ -229,6 +230,54 @@ fn the_flat_prior_limit_is_that_of_cls_on_the_count() {
     let at_most = |s: &str| format!("sum(b.pdf(j) * poisson({s}).cdf(7 - j))");
     let counts = "let b = negative_binomial(5, 25 / 1.44); let j = linspace(0, 7, 8)";
     agree(&format!("{setup}; {counts}; [{} / {}, 0.05]", at_most("s"), at_most("0")), 1e-8);
+}
+
+#[test]
+fn cls_is_exact_for_a_few_events() {
+    let cls = "#{ method: \"cls\" }";
+    let [none, two] = [estimated(0, 2.5, 1), estimated(2, 3, 0)];
+    agree(&format!("[{none}.limit({cls}), ln(20)]"), 1e-8);
+    agree(&format!("[signal_strength([{none}], [4]).limit({cls}), ln(20) / 4]"), 1e-8);
+    agree(&format!("[poisson(3 + {two}.limit({cls})).cdf(2) / poisson(3).cdf(2), 0.05]"), 1e-8);
+    agree(&format!("[{two}.expected({cls}).minus2, ln(20)]"), 1e-8);
+    let both = format!("signal_strength([{none}, {two}], [1, 1])");
+    refused(&format!("{both}.limit({cls})"), &["too few", "asymptotic_cls"]);
+    assert!(text(&both).contains("too few events for asymptotic CLs"));
+}
+
+/// Backgrounds this wide have their information integrated. Here it is summed count by count.
+#[test]
+fn a_very_uncertain_background_has_the_information_of_its_sum() {
+    for (sideband, ratio, s) in
+        [(0.0, 3e-5, 0.3), (0.0, 3e-5, 5e3), (2.0, 2e-5, 40.0), (900.0, 3e-4, 2e4)]
+    {
+        let (a, c) = (sideband + 0.5, 1.0 / (1.0_f64 + ratio));
+        // The ratio of successive chances, from Eq. 7.
+        let (mut ln_p, mut g) = (-s - a * (1.0 / ratio).ln_1p(), 1.0);
+        let mut sum = f64::exp(ln_p);
+        for n in 1..5_000_000 {
+            let rise = (s + a * c * g) / f64::from(n);
+            (ln_p, g) = (ln_p + f64::ln(rise), 1.0 + c * g / rise);
+            sum += f64::exp(ln_p) * (1.0 / rise - 1.0).powi(2);
+        }
+        let search = format!("counting(#{{ observed: 3, sideband: {sideband}, ratio: {ratio} }})");
+        assert_near(number(&format!("{search}.information({s})")) / sum, 1.0, 1e-7);
+    }
+}
+
+/// The exact limits take the information from a sum over both counts, and the backgrounds from
+/// Gauss-Hermite quadrature.
+#[test]
+fn the_prior_of_correlated_regions_is_close_to_the_exact_one() {
+    for (first, second, signals, rho, exact, tolerance) in [
+        (estimated(12, 8, 2.5), estimated(15, 20, 5), "[3, 1]", 0.8, 4.0546, 2e-3),
+        (estimated(0, 0.5, 0.5), estimated(1, 1, 1), "[1, 1]", 0.9, 1.8358, 0.02),
+        (estimated(2, 2, 2), estimated(3, 3, 3), "[1, 1]", -0.9, 3.4385, 0.02),
+    ] {
+        let regions =
+            format!("signal_strength([{first}, {second}], {signals}, #{{ correlation: {rho} }})");
+        agree(&format!("[{regions}.limit(), {exact}]"), tolerance);
+    }
 }
 
 #[test]

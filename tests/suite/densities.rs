@@ -20,7 +20,7 @@ fn floats(value: &Value) -> Vec<f64> {
 
 /// Runs a script that ends in a list of `[found, expected, tolerance]`.
 #[track_caller]
-fn holds(code: &str) {
+pub fn holds(code: &str) {
     for (i, check) in json(code).as_array().unwrap().iter().enumerate() {
         let [found, expected, tolerance] = floats(check)[..] else { panic!("{check}") };
         assert!((found - expected).abs() <= tolerance, "check {i} is {check} in\n{code}");
@@ -465,6 +465,7 @@ fn bad_input_is_refused_with_its_cause() {
         ("density(x, #{ moments: [|x| ln(x)] })", "moment 0 is NaN"),
         ("density(x, #{ moments: [|x| x], alpha: 2 })", "not both"),
         ("density(x, x)", "one line or curve"),
+        ("density(x, 7 - 0.3 * x)", "one line or curve"),
         ("density(x, [1, 2])", "y has 2"),
         ("density(x, x^3, #{ alpha: 1 })", "from 2 to 5 in two dimensions"),
         ("density(x, x^3, #{ grid: 1000 })", "each side"),

@@ -387,3 +387,12 @@ fn bad_input_is_refused_with_its_numbers() {
     refused(&on("table(#{ s: [1, NAN] })", PAPER), &["row 1", "NaN"]);
     refused(&on("table(#{ s: [1] })", PAPER), &["too sparse"]);
 }
+
+#[test]
+fn a_table_prints_as_a_prior_and_its_notes_outlast_an_update() {
+    let prior = "table(#{ s: linspace(2, 30, 3000) }).lookalike(\"s\", gamma(9, 1))";
+    let printed = text(prior);
+    assert!(!printed.contains("ln Z") && !printed.contains("Converged"), "{printed}");
+    let updated = text(&format!("{prior}.update(|p| normal(p.s, 3).logpdf(9))"));
+    assert!(updated.contains("ln Z") && updated.contains("was seen from 2 to 30"), "{updated}");
+}

@@ -11,6 +11,7 @@ mod changes;
 mod checkpoints;
 mod command_line;
 mod common;
+mod correlated_densities;
 mod counting;
 mod densities;
 mod dialect;

@@ -57,6 +57,7 @@ fn the_jeffreys_prior_is_the_root_of_the_information() {
         ("student_t(4, t, 1)", "5 / 7"),
         ("negative_binomial(t, 2)", "1 / (0.3 + 0.045)"),
         ("gamma(t / 0.3, 1)", "PI^2 / 6 / 0.09"),
+        ("mixture([t, 1 - t], [normal(0, 1), normal(30, 1)])", "1 / 0.21"),
         ("multinomial(5, [t, 1 - t])", "5 / 0.21"),
         ("mvnormal([t, 0], [[1, t], [t, 1]])", "1 / 0.91 + 1.09 / 0.91^2"),
     ];

@@ -230,6 +230,67 @@ fn the_exact_tier_is_the_normal_law_of_the_observed_samples() {
 }
 
 #[test]
+fn the_iterative_route_has_the_whole_log_likelihood() {
+    for noise in [
+        "|f| lisa_tm(f) + lisa_oms(f)",
+        "|f| f^-2",
+        "|f| 1 + 1e3 / (1 + ((f - 0.01) / 1e-4)^2)",
+        "table(#{ f: [1e-5, 1e-3, 4e-3, 0.04], s: [50, 1, 9, 2] })",
+    ] {
+        for gaps in ["gap_comb(#{ length: 10, period: 50 })", "gap_intervals([[4000, 8500]])"] {
+            let code = format!(
+                "let both = [\"complement\", \"iterative\"].map(|solver|
+                    gapped(#{{ n: 1201, dt: 15, channels: 2, gaps: {gaps}, noise: {noise}, solver: solver }}));
+                let x = both[0].simulate();
+                both.map(|series| series.likelihood(\"exact\", 0, 0.1).logpdf(x))"
+            );
+            let found = numbers(&json(&code));
+            assert_near(found[1], found[0], 2e-3);
+        }
+    }
+}
+
+#[test]
+fn a_series_too_long_to_factor_has_its_determinant_or_is_refused() {
+    // White noise that sums to zero: Σ = 1 − 11ᵀ/n, with determinant 1 − m/n.
+    let long = "n: 7000, dt: 0.5, gaps: gap_comb(#{ length: 5, period: 10 })";
+    let code = format!(
+        "let series = gapped(#{{ {long}, noise: 1 }}); assert(series.solver == \"iterative\");
+        series.likelihood(\"exact\", 0).logpdf(zeros(7000)) / (-1750 * ln(2 * PI) - ln(0.5) / 2)"
+    );
+    gives(&code, &[1.0], 1e-9);
+    let steep = format!("{long}, noise: |f| f^-6");
+    refused(
+        &format!("gapped(#{{ {steep} }}).likelihood(\"exact\", 0)"),
+        &["determinant", "normalized"],
+    );
+    let unchecked = format!("gapped(#{{ {steep}, normalized: false }}).likelihood(\"exact\", 0)");
+    assert!(text(&unchecked).starts_with("series.likelihood"));
+}
+
+#[test]
+fn what_lies_in_a_gap_changes_nothing() {
+    let routes = ["dense", "iterative"].map(|route| ("exact", format!("solver: \"{route}\"")));
+    for (tier, more) in TIERS.map(|tier| (tier, String::new())).into_iter().chain(routes) {
+        let code = format!(
+            "{SMALL} let series = make.call(#{{ {more} }}); let h = sin(series.times); let x = series.simulate();
+            let of = |data| model(|m| m.observe(\"x\", series.likelihood(\"{tier}\", [h, m.param(\"a\", flat()) * h]), data));
+            let results = |filler| {{
+                let data = x.map(|one| where(series.mask > 0, one, filler));
+                let at = #{{ a: 0.3 }};
+                vec([series.likelihood(\"{tier}\", 0).logpdf(data), of.call(data).loglike(at), of.call(data).gradient(at).a,
+                    of.call(x).given(#{{ x: data }}).loglike(at), series.snr(data)])
+            }};
+            [NAN, INF, -999].map(|filler| results.call(filler) / results.call(0))"
+        );
+        gives(&code, &[1.0; 15], 1e-14);
+    }
+    let stray = "let series = gapped(#{ n: 4, dt: 1, noise: 1, gaps: gap_mask([1, 0, 1, 1]) });
+        model(|m| m.observe(\"x\", series.likelihood(\"exact\", m.param(\"a\", flat())), [1, NAN, NAN, 2]))";
+    refused(stray, &["x[2] is NaN", "gap_mask"]);
+}
+
+#[test]
 fn spectra_and_gaps_come_in_every_form() {
     let variances = |noise: &str| {
         format!("gapped(#{{ n: 8, dt: 1, noise: [{noise}] }}).variances(\"whittle\")")
@@ -259,6 +320,9 @@ fn spectra_and_gaps_come_in_every_form() {
 fn bad_input_is_named() {
     let series = |more: &str| format!("gapped(#{{ n: 64, dt: 1, noise: 1 }} + #{{ {more} }})");
     refused(&series("noise: [1, |f| 0.2 - f]"), &["not negative", "noise[1]", "Hz"]);
+    refused(&series("n: 16777216, noise: ones(5000).to_list()"), &["100 components"]);
+    let overlapping = "gaps: gap_intervals(ones(5000).to_list().map(|_| [0, 9e5]))";
+    refused(&series(&format!("n: 1000000, {overlapping}")), &["overlap"]);
     refused(&series("band: [0.6, 0.9]"), &["band", "empty"]);
     refused(&series("gaps: gap_comb(#{ length: 5, period: 5 })"), &["all gap"]);
     refused(&series("noise: table(#{ f: [0.1, 1], s: [1, 1] })"), &["covers 0.1 to 1"]);

@@ -48,6 +48,12 @@ pub trait Joint: Any + Debug + Send + Sync {
 
     fn contains<'g>(&self, graph: &'g Graph, p: &[Expr<'g>], x: Expr<'g>) -> Expr<'g>;
 
+    /// One for each element of an event that counts and zero for the others, if it ignores any.
+    /// The pattern may repeat along the event.
+    fn mask(&self) -> Option<&[f64]> {
+        None
+    }
+
     /// For events in the support.
     fn ln_density<'g>(&self, graph: &'g Graph, p: &[Expr<'g>], x: Expr<'g>) -> Expr<'g>;
 

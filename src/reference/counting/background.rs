@@ -11,8 +11,8 @@ use crate::reference::family;
 
 /// The most events that a count or a background may have.
 pub const MOST_EVENTS: f64 = 1e9;
-/// The reference prior takes about 12 √a / b + 35 / b steps, which is seconds at this limit.
-const MOST_STEPS: f64 = 6e7;
+/// The most counts that a background may spread over.
+const WIDEST: f64 = 6e7;
 /// An error below 1e-9 of the background changes nothing that can be represented.
 const SHARPEST: f64 = 1e18;
 
@@ -68,7 +68,7 @@ impl Background {
             invalid!(
                 "the background must be 0, or from 1e-20 to {MOST_EVENTS:e}, but it is {mean:e}"
             );
-        } else if shape < 1e-10 || 12.0 * made.error() + 35.0 / rate > MOST_STEPS {
+        } else if shape < 1e-10 || made.extent() > WIDEST {
             invalid!(
                 "a background of {made} is too uncertain for its reference prior to be summed\nThe ratio, background / error², is {rate:.2e}. It must be above about 1e-6, and the error below 5e6 and 1e5 times the background."
             );
@@ -82,6 +82,11 @@ impl Background {
 
     pub fn error(&self) -> f64 {
         (self.mean / self.rate).sqrt()
+    }
+
+    /// Roughly the number of counts that have any chance with no signal.
+    pub(super) fn extent(&self) -> f64 {
+        12.0 * self.error() + 35.0 / self.rate
     }
 
     /// The variance of the count at signal `s`.

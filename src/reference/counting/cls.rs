@@ -7,14 +7,28 @@
 use nalgebra::DMatrix;
 
 use super::nuisance::{Profile, profile};
-use super::{Expected, Regions, check_level};
+use super::{Count, Expected, Limit, Regions, SignalPrior, check_level};
 use crate::Result;
+use crate::error::invalid;
 use crate::math::special::{deviance, ln_normal_cdf};
 use crate::monitor::Monitor;
 use crate::reference::roots;
 
 /// Of ln CLs, and of the slope of the profile in standard errors.
 const TOLERANCE: f64 = 1e-9;
+
+/// With fewer events than this, the asymptotic limit is a tenth to a third too tight.
+const FEWEST: f64 = 5.0;
+/// For one count, P(n ≤ N | s) / P(n ≤ N | 0) is the flat-prior posterior's mass above s.
+pub(super) const EXACT_CLS: Limit = Limit::Credible(SignalPrior::Flat);
+
+pub(super) fn too_few<T>() -> Result<T> {
+    invalid!(
+        "these regions have under {FEWEST} events, too few for asymptotic CLs\n\
+         Use `method: \"flat\"`, which is the nearest to exact CLs, or `\"asymptotic_cls\"` to \
+         have it all the same."
+    )
+}
 
 /// One region's data.
 #[derive(Clone, Copy)]
@@ -90,6 +104,21 @@ impl Data<'_> {
 }
 
 impl Regions {
+    fn is_few(&self, events: fn(&Count) -> f64) -> bool {
+        let sensitive = self.counts().filter(|&(_, signal)| signal > 0.0);
+        sensitive.map(|(count, _)| events(count)).sum::<f64>() < FEWEST
+    }
+
+    /// Whether too few events were seen for the asymptotic limit.
+    pub(super) fn has_few(&self) -> bool {
+        self.is_few(|count| count.observed)
+    }
+
+    /// Whether too few are expected for its bands.
+    pub(super) fn expects_few(&self) -> bool {
+        self.is_few(|count| count.background.mean)
+    }
+
     fn data<'a>(&'a self, monitor: &'a Monitor) -> Data<'a> {
         let bins = self.counts().map(|(count, signal)| Bin {
             observed: count.observed,
@@ -119,8 +148,11 @@ impl Regions {
     }
 
     /// The bands of the CLs limit, about the backgrounds that fit the data with no signal.
-    pub fn cls_expected(&self, level: f64, monitor: &Monitor) -> Result<Expected> {
+    pub fn cls_expected(&self, method: Limit, level: f64, monitor: &Monitor) -> Result<Expected> {
         check_level(level)?;
+        if method == Limit::Cls && self.expects_few() {
+            return too_few();
+        }
         let asimov = self.data(monitor).asimov()?;
         Expected::from_fn(|band| {
             let excess = |strength: f64| {

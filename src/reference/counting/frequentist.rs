@@ -5,12 +5,15 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::background::{MOST_EVENTS, ln_poisson};
+use super::cls::EXACT_CLS;
 use super::{Background, Limit, Regions, Search, SignalPrior, check_level, require_signal};
 use crate::Result;
 use crate::error::invalid;
 use crate::math::special::ln_normal_cdf;
 use crate::math::text;
 use crate::monitor::Monitor;
+
+const MOST_SIGNALS: usize = 100_000;
 
 /// The limits that the background alone would give, at [`Self::SIGMAS`].
 #[derive(Clone, Copy, Debug)]
@@ -41,9 +44,12 @@ pub struct Interval {
 impl Search {
     /// A credible limit rises with the count, so its bands are the limits at the count's quantiles.
     pub fn expected(&self, method: Limit, level: f64, monitor: &Monitor) -> Result<Expected> {
-        if method == Limit::Cls {
-            return Regions::single(self).cls_expected(level, monitor);
-        }
+        let single = Regions::single(self);
+        let method = match method {
+            Limit::Credible(_) => method,
+            Limit::Cls if single.expects_few() => EXACT_CLS,
+            _ => return single.cls_expected(method, level, monitor),
+        };
         let probabilities = Expected::probabilities().to_vec().into();
         let counts = self.count.background.counts()?.quantile(&probabilities)?.known()?;
         Expected::from_fn(|band| self.observing(counts[band]).limit(method, level, monitor))
@@ -59,6 +65,9 @@ impl Search {
         monitor: &Monitor,
     ) -> Result<Vec<f64>> {
         check_level(interval.level)?;
+        if signals.len() > MOST_SIGNALS {
+            invalid!("`coverage` takes at most {MOST_SIGNALS} signals, not {}", signals.len());
+        }
         require_signal(&signals.to_vec().into())?;
         let highest = signals.iter().fold(mu, |highest, s| highest.max(s + mu));
         if !(mu >= 0.0 && highest <= MOST_EVENTS) {
@@ -71,7 +80,7 @@ impl Search {
         let estimates = self.estimates(mu)?;
         let task = monitor.task("coverage", estimates.len() as u64);
         let each = estimates.par_iter().map(|&(background, _)| {
-            let search = Search::new(0.0, background)?;
+            let search = Search::new(0.0, background, monitor)?;
             let mut belt = Belt { search, interval, monitor, ends: HashMap::new() };
             let covered = signals.iter().map(|&s| belt.coverage(s, mu)).collect::<Result<_>>();
             task.advance(1);
@@ -141,6 +150,7 @@ impl Belt<'_> {
     }
 
     fn coverage(&mut self, s: f64, mu: f64) -> Result<f64> {
+        self.monitor.check()?;
         let (mean, spread) = (s + mu, 7.0 * (s + mu).sqrt());
         let range = [(mean - spread) as u64, (mean + spread) as u64 + 20];
         let counts = Background { mean, shape: f64::INFINITY, rate: f64::INFINITY };

@@ -3,6 +3,7 @@
 mod background;
 mod cls;
 mod frequentist;
+mod information;
 mod likelihood;
 mod nuisance;
 mod prior;
@@ -44,15 +45,18 @@ pub enum SignalPrior {
 pub enum Limit {
     /// A quantile of the posterior.
     Credible(SignalPrior),
-    /// Asymptotic CLs, from the profile likelihood.
+    /// CLs: asymptotic where there are events enough, and otherwise exact.
     Cls,
+    /// CLs from the profile likelihood, however few the events.
+    AsymptoticCls,
 }
 
 impl Limit {
-    pub const NAMES: [(&str, Self); 3] = [
+    pub const NAMES: [(&str, Self); 4] = [
         ("reference", Self::Credible(SignalPrior::Reference)),
         ("flat", Self::Credible(SignalPrior::Flat)),
         ("cls", Self::Cls),
+        ("asymptotic_cls", Self::AsymptoticCls),
     ];
 }
 
@@ -62,10 +66,12 @@ pub struct Search {
     count: Count,
     prior: Arc<Prior>,
     posterior: Arc<OnceLock<Arc<Density>>>,
+    /// Interrupts the work of printing it.
+    monitor: Monitor,
 }
 
 impl Search {
-    pub fn new(observed: f64, background: Background) -> Result<Self> {
+    pub fn new(observed: f64, background: Background, monitor: &Monitor) -> Result<Self> {
         if !((0.0..=MOST_EVENTS).contains(&observed) && observed.fract() == 0.0) {
             invalid!(
                 "the observed count must be a whole number from 0 to {MOST_EVENTS:e}, but it is {}",
@@ -73,13 +79,14 @@ impl Search {
             );
         }
         let prior = Arc::new(Prior::new(background));
-        Ok(Self { count: Count { observed, background }, prior, posterior: Arc::default() })
+        let count = Count { observed, background };
+        Ok(Self { count, prior, posterior: Arc::default(), monitor: monitor.silent() })
     }
 
     /// The same experiment with another outcome.
     fn observing(&self, observed: f64) -> Self {
         let count = Count { observed, ..self.count };
-        Self { count, prior: self.prior.clone(), posterior: Arc::default() }
+        Self { count, posterior: Arc::default(), ..self.clone() }
     }
 
     pub fn count(&self) -> &Count {
@@ -155,7 +162,7 @@ impl Search {
             Limit::Credible(prior) => {
                 self.posterior(prior, monitor)?.quantile(&level.into())?.number()
             }
-            Limit::Cls => Regions::single(self).limit(method, level, monitor),
+            _ => Regions::single(self).limit(method, level, monitor),
         }
     }
 

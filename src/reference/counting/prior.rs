@@ -6,12 +6,11 @@
 use std::array::from_fn;
 use std::sync::Arc;
 
-use pulp::{Arch, Simd, WithSimd};
-
 use super::background::Background;
+use super::information::information;
 use crate::graph::Expr;
 use crate::graph::natives::{Pointwise, pointwise};
-use crate::reference::series::{Nodes, ORDER, Patchwork, Series};
+use crate::reference::series::{Patchwork, Series};
 
 /// Beyond this signal ln(I V) follows its asymptote, the squared skewness of the count.
 const FARTHEST: f64 = 1e10;
@@ -35,7 +34,7 @@ impl Prior {
         let x = (s / pole).ln_1p();
         let series = self.excess.patch(x, |x| {
             let s = x.map(|x| pole * x.exp_m1());
-            let information = Arch::new().dispatch(Information(background, s));
+            let information = information(background, s);
             from_fn(|i| (information[i] * background.variance(s[i])).ln())
         });
         (x, series)
@@ -93,50 +92,5 @@ impl Pointwise for Formula {
 
     fn scale(&self, _: usize, args: &[f64]) -> f64 {
         args[0] + self.prior.background.pole()
-    }
-}
-
-/// I(s) = Σ (pₙ₋₁ − pₙ)² / pₙ at several signals, one to a SIMD lane.
-///
-/// With hₙ = pₙ + c hₙ₋₁, Eq. 7 gives n pₙ = s pₙ₋₁ + a c hₙ₋₁. The recurrence forgets its start, so
-/// it begins far out in the lower tail with any value, and is normalised afterwards.
-struct Information<'a>(&'a Background, Nodes);
-
-impl WithSimd for Information<'_> {
-    type Output = Nodes;
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) -> Nodes {
-        let Self(background, s) = self;
-        let (ac, c) = background.growth();
-        let start = |s: f64| {
-            let spread = 12.0 * background.variance(s).sqrt();
-            (s + background.mean - spread).max(s - 12.0 * s.sqrt()).max(0.0).floor()
-        };
-        let mut n = s.map(start);
-        let [mut p, mut h, mut total, mut sum] = [[1.0; ORDER]; 4];
-        loop {
-            // Eight steps cannot overflow, since each gains less than 1e11.
-            for _ in 0..8 {
-                for i in 0..ORDER {
-                    n[i] += 1.0;
-                    // The floor keeps a finished lane clear of 0/0 and of slow subnormal numbers.
-                    let next = (s[i] * p[i] + ac * h[i]) * (1.0 / n[i]) + 1e-140;
-                    sum[i] += (p[i] - next) * (p[i] - next) / next;
-                    total[i] += next;
-                    (p[i], h[i]) = (next, next + c * h[i]);
-                }
-            }
-            let mut goes_on = false;
-            for i in 0..ORDER {
-                let scale = 1.0 / total[i];
-                (p[i], h[i], sum[i], total[i]) = (p[i] * scale, h[i] * scale, sum[i] * scale, 1.0);
-                // What is left of the tail is about 1 / (1 − c) terms like this one.
-                goes_on |= (n[i] <= s[i] + background.mean) | (p[i] > 1e-16 * (1.0 - c));
-            }
-            if !goes_on {
-                return sum;
-            }
-        }
     }
 }

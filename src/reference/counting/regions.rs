@@ -10,6 +10,7 @@ use nalgebra::{DMatrix, DVector};
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
+use super::cls::{EXACT_CLS, too_few};
 use super::nuisance::{loadings, profile};
 use super::{Count, Expected, Limit, Search, SignalPrior, check_level};
 use crate::Result;
@@ -104,6 +105,11 @@ impl Regions {
         self.0.searches.iter().map(Search::count).zip(self.0.signals.iter().copied())
     }
 
+    /// The one that interrupts the work of printing.
+    pub(super) fn monitor(&self) -> &Monitor {
+        &self.0.searches[0].monitor
+    }
+
     pub fn is_correlated(&self) -> bool {
         self.0.is_correlated
     }
@@ -136,7 +142,11 @@ impl Regions {
             Limit::Credible(prior) => {
                 self.posterior(prior, monitor)?.quantile(&level.into())?.number()
             }
-            Limit::Cls => self.cls_limit(level, monitor),
+            Limit::Cls if self.has_few() => match &self.0.searches[..] {
+                [only] => Ok(only.limit(EXACT_CLS, level, monitor)? / self.0.signals[0]),
+                _ => too_few(),
+            },
+            _ => self.cls_limit(level, monitor),
         }
     }
 

@@ -27,11 +27,15 @@ fn estimate(posterior: &Distribution) -> Result<String> {
     Ok(format!("{mean} ± {sd}; median {median}, mode {mode}, central 68% [{low}, {high}]"))
 }
 
-fn limits(limit: impl Fn(Limit) -> Result<f64>) -> Result<Lines> {
-    let [reference, flat, cls] = Limit::NAMES.map(|(_, method)| limit(method).map(short));
+fn limits(limit: impl Fn(Limit) -> Result<f64>, has_few: bool) -> Result<Lines> {
+    let flat = short(limit(Limit::Credible(SignalPrior::Flat))?);
+    let cls = match has_few {
+        true => "and too few events for asymptotic CLs".into(),
+        false => format!("{} by asymptotic CLs", short(limit(Limit::Cls)?)),
+    };
     Ok(vec![
-        ("95% upper limit", reference?),
-        ("cross-checks", format!("{} with a flat prior, {} by asymptotic CLs", flat?, cls?)),
+        ("95% upper limit", short(limit(REFERENCE)?)),
+        ("cross-checks", format!("{flat} with a flat prior, {cls}")),
     ])
 }
 
@@ -52,7 +56,8 @@ impl Search {
     fn lines(&self, monitor: &Monitor) -> Result<Lines> {
         let mut lines =
             vec![("signal", estimate(&self.posterior(SignalPrior::Reference, monitor)?)?)];
-        lines.extend(limits(|method| self.limit(method, LEVEL, monitor))?);
+        let has_few = Regions::single(self).has_few();
+        lines.extend(limits(|method| self.limit(method, LEVEL, monitor), has_few)?);
         let significance = Significance::of(self, monitor)?;
         let (d, q) = (short(significance.d), short(significance.q()));
         let p = match significance.p_value() {
@@ -76,7 +81,7 @@ impl fmt::Display for Search {
             "counting experiment: {} observed on a background of {background}",
             self.count.observed
         )?;
-        write(f, self.lines(&Monitor::default()))
+        write(f, self.lines(&self.monitor))
     }
 }
 
@@ -84,8 +89,13 @@ impl Regions {
     fn lines(&self, monitor: &Monitor) -> Result<Lines> {
         let mut lines =
             vec![("strength", estimate(&self.posterior(SignalPrior::Reference, monitor)?)?)];
-        lines.extend(limits(|method| self.limit(method, LEVEL, monitor))?);
-        lines.push(("expected CLs limit", bands(self.cls_expected(LEVEL, monitor)?)));
+        lines.extend(limits(|method| self.limit(method, LEVEL, monitor), self.has_few())?);
+        if !self.expects_few() {
+            lines.push((
+                "expected CLs limit",
+                bands(self.cls_expected(Limit::Cls, LEVEL, monitor)?),
+            ));
+        }
         Ok(lines)
     }
 }
@@ -98,6 +108,6 @@ impl fmt::Display for Regions {
             "signal strength over {} regions with {kind} backgrounds",
             self.counts().count()
         )?;
-        write(f, self.lines(&Monitor::default()))
+        write(f, self.lines(self.monitor()))
     }
 }

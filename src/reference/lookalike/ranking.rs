@@ -16,6 +16,7 @@ use crate::monitor::Monitor;
 
 /// With fewer effective draws, the error of an evidence cannot be trusted.
 const FEWEST_EFFECTIVE: f64 = 50.0;
+const MOST_MEMBERS: usize = 1000;
 
 /// A table `r name log_evidence error probability lost`, with the best model first at each r.
 ///
@@ -27,6 +28,9 @@ pub fn rank(
     odds: Option<&IndexMap<String, f64>>,
     monitor: &Monitor,
 ) -> Result<Table> {
+    if rs.len() > MOST_MEMBERS {
+        invalid!("`rank` takes at most {MOST_MEMBERS} values of `r`, not {}", rs.len());
+    }
     rs.iter().try_for_each(|&r| check_r(r))?;
     let Some((first_name, first)) = models.first().filter(|_| !rs.is_empty()) else {
         invalid!("`rank` needs at least one model and one value of `r`");
@@ -100,6 +104,7 @@ fn evidences(
     };
     let ln_likelihoods = extension.ln_likelihoods(|_| true, monitor)?;
     let at = |&r: &f64| {
+        monitor.check()?;
         let (weights, evidence) = extension.update(&ln_likelihoods, r);
         let effective = effective_size(&weights);
         if effective < FEWEST_EFFECTIVE {

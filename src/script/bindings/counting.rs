@@ -32,7 +32,7 @@ fn on(call: &str) -> String {
     format!("{SEARCH}.{call}")
 }
 
-fn counting(options: Options) -> Result<Search> {
+fn counting(host: Arc<Host>, options: Options) -> Result<Search> {
     const KEYS: [&str; 5] = ["observed", "sideband", "ratio", "background", "error"];
     options.allow(&KEYS)?;
     let [observed, sideband, ratio, mean, error] = KEYS.map(|key| options.get::<f64>(key));
@@ -44,7 +44,7 @@ fn counting(options: Options) -> Result<Search> {
         ),
     };
     let Some(observed) = observed? else { invalid!("`counting` needs the count, as `observed`") };
-    Search::new(observed, background)
+    Search::new(observed, background, host.monitor())
 }
 
 /// The option `prior`. The options may also have the keys in `more`.
@@ -152,7 +152,7 @@ fn single(lib: &mut Library) {
 fn limits(lib: &mut Library) {
     lib.add(
         "search.limit(options)",
-        "The upper limit on the signal. Options: `level` (0.95), and `method`, which is \"reference\", \"flat\" or \"cls\". CLs is asymptotic, and so too low for a few counts.",
+        "The upper limit on the signal. Options: `level` (0.95), and `method`, which is \"reference\", \"flat\", \"cls\" or \"asymptotic_cls\". The last two differ under 5 events, where \"cls\" is exact.",
         &on("limit(#{ method: \"cls\" })"),
         |host: Arc<Host>, search: Search, options: Options| {
             let (method, level) = method_and_level(&options, &[])?;
@@ -227,7 +227,7 @@ fn several(lib: &mut Library) {
         |host: Arc<Host>, regions: Regions, options: Options| {
             let (method, level) = method_and_level(&options, &["toys", "seed"])?;
             let Limit::Credible(prior) = method else {
-                return regions.cls_expected(level, host.monitor()).map(bands);
+                return regions.cls_expected(method, level, host.monitor()).map(bands);
             };
             let seed = options.get("seed")?.map_or_else(|| host.run_seed(), Ok)?;
             let toys = options.get("toys")?.unwrap_or(500);

@@ -121,7 +121,17 @@ impl Spectrum {
 
 fn gapped(host: Arc<Host>, options: Options) -> Result<Series> {
     options.allow(&[
-        "n", "dt", "channels", "band", "tukey", "gaps", "noise", "names", "rcond", "solver",
+        "n",
+        "dt",
+        "channels",
+        "band",
+        "tukey",
+        "gaps",
+        "noise",
+        "names",
+        "rcond",
+        "solver",
+        "normalized",
     ])?;
     let grid = Grid::new(
         required(&options, "n", "gapped")?,
@@ -130,18 +140,21 @@ fn gapped(host: Arc<Host>, options: Options) -> Result<Series> {
     )?;
     let (frequencies, noise) =
         (grid.frequencies().into(), required::<Several<Spectrum>>(&options, "noise", "gapped")?.0);
+    let channels = options.get("channels")?.unwrap_or(1);
+    grid.check_room(channels, noise.len())?;
     let evaluate = |(k, one): (usize, &Spectrum)| {
         one.on(&grid, &frequencies, &host).map_err(concerning(|| format!("`noise[{k}]`")))
     };
     Series::new(Settings {
         noise: noise.iter().enumerate().map(evaluate).collect::<Result<_>>()?,
         grid,
-        channels: options.get("channels")?.unwrap_or(1),
+        channels,
         gaps: options.get("gaps")?.unwrap_or_default(),
         tukey: options.get("tukey")?.unwrap_or(0.0),
         names: options.get("names")?,
         cut: options.get("rcond")?.unwrap_or(1e-8),
         route: options.choice("solver", &Route::NAMES)?,
+        normalized: options.get("normalized")?.unwrap_or(true),
     })
 }
 
@@ -167,7 +180,7 @@ pub fn define(lib: &mut Library) {
     patterns(lib);
     lib.add(
         "gapped(options)",
-        "An evenly sampled series. It needs `n`, `dt` and `noise`, a list of one-sided PSDs: functions, tables or numbers. It takes `gaps`, `channels`, `band`, `tukey`, `names` for the noise components, `rcond` for the tier `full`, and `solver` for the tier `exact`.",
+        "An evenly sampled series. It needs `n`, `dt` and `noise`, a list of one-sided PSDs: functions, tables or numbers. It takes `gaps`, `channels`, `band`, `tukey`, `names` for the noise components, `rcond` for the tier `full`, and `solver` and `normalized` for the tier `exact`.",
         &on(""),
         gapped,
     );
