@@ -23,10 +23,11 @@ let margins = plot(rho, measured.pdf(rho), #{ label: "measured", color: "black" 
 let area = plot(rho, prior.area(rho), #{ label: "survey" })
     .line(rho, 2 * PI * rho, #{ label: "2πρ", dashed: true }).xlabel("ρ").ylabel("A(ρ)");
 
-let grid = linspace(-4.5, 4.5, 46);
+// The maps take the exact area, since they would show the survey's 2% scatter as rings.
+let grid = linspace(-4.5, 4.5, 60);
 let radii = outer(grid, grid, |x, y| hypot(x, y));
 let without = measured.pdf(radii);
-let maps = [[without, "without 1/A"], [without / prior.area(radii), "with 1/A"]]
+let maps = [[without, "without 1/A"], [without / (2 * PI * radii), "with 1/A"]]
     .map(|map| plot().heatmap(grid, grid, map[0]).title(map[1]).xlabel("x").ylabel("y"));
 
 let figure = arg("figure", "area_term.png");

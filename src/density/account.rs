@@ -79,13 +79,15 @@ impl Study {
         for axis in &self.axes {
             if let Some(stretch) = axis.stretch {
                 doubts.push(format!(
-                    "the bulk is narrow beside the range, so the bins are even in asinh((x − c)/{}), c = {}; the length scale and the MaxEnt test refer to that axis",
+                    "the bulk is narrow beside the range, so the bins are even in asinh((x − \
+                     c)/{}), c = {}; the length scale and the MaxEnt test refer to that axis",
                     short(stretch.scale),
                     readable(&[stretch.centre, stretch.centre + stretch.scale])(stretch.centre)
                 ));
             } else if let Some(rounding) = axis.rounding.filter(|_| axis.dithered) {
                 doubts.push(format!(
-                    "the values are rounded to {}, which bins of {} do not fit, so each was spread over its own step; without `grid` the bins follow the rounding",
+                    "the values are rounded to {}, which bins of {} do not fit, so each was \
+                     spread over its own step; without `grid` the bins follow the rounding",
                     short(rounding),
                     short(axis.step)
                 ));
@@ -95,16 +97,30 @@ impl Study {
         let coarse = !self.axes.iter().all(Axis::is_finest);
         if let Some((value, share)) = self.atom {
             doubts.push(format!(
-                "{:.0}% of the values equal {}, which a density can only show as a narrow peak; consider treating them apart",
+                "{:.0}% of the values equal {}, which a density can only show as a narrow peak; \
+                 consider treating them apart",
                 100.0 * share,
                 readable(&[value])(value)
             ));
         } else if coarse && fullest > 0.3 && fullest * tally.size > 10.0 {
-            doubts.push(format!("one bin holds {:.0}% of the data, so the grid does not resolve them; narrow `bounds` or raise `grid`", 100.0 * fullest));
+            doubts.push(format!(
+                "one bin holds {:.0}% of the data, so the grid does not resolve them; narrow \
+                 `bounds` or raise `grid`",
+                100.0 * fullest
+            ));
         } else if coarse && self.problem.length(self.scan.beads[self.scan.best].q) < 2.0 {
-            doubts.push("the length scale is under two bins, so the grid limits the detail; raise `grid`, or look for tied values".into());
+            doubts.push(
+                "the length scale is under two bins, so the grid limits the detail; raise \
+                 `grid`, or look for tied values"
+                    .into(),
+            );
         } else if coarse && self.axes.len() > 1 && self.thinness() < 1.0 {
-            doubts.push("the data are thinner than a bin in one direction, so the estimate is too wide there; raise `grid`, or leave out `grid` or `bounds` so that the bins can follow them".into());
+            doubts.push(
+                "the data are thinner than a bin in one direction, so the estimate is too wide \
+                 there; raise `grid`, or leave out `grid` or `bounds` so that the bins can \
+                 follow them"
+                    .into(),
+            );
         }
         doubts
     }
@@ -120,7 +136,8 @@ impl Estimate {
         let (ln_e, family) = (self.ln_evidence_ratio(), self.0.study.family());
         if self.bead().q == 0.0 {
             return format!(
-                "The data are consistent with MaxEnt ({family}): no finite length scale has more evidence."
+                "The data are consistent with MaxEnt ({family}): no finite length scale has more \
+                 evidence."
             );
         }
         let odds = if ln_e < 13.0 {

@@ -57,6 +57,11 @@ impl Axis {
         }
     }
 
+    /// Of all the bins, after any stretch.
+    pub(super) fn length(&self) -> f64 {
+        self.step * self.bins as f64
+    }
+
     pub fn is_stretched(&self) -> bool {
         self.stretch.is_some()
     }

@@ -28,7 +28,8 @@ pub fn of_columns<'a>(columns: &[&'a Column]) -> Result<(Data<'a>, [Extent; 2])>
     let elements: Vec<(&Column, usize)> = elements.collect();
     if elements.len() > 2 {
         invalid!(
-            "a density has one or two dimensions, but these are draws of {} numbers\nPick one, as in `fit.theta[0]`.",
+            "a density has one or two dimensions, but these are draws of {} numbers\n\
+             Pick one, as in `fit.theta[0]`.",
             elements.len()
         );
     } else if !columns.iter().all(|column| std::ptr::eq(column.design(), design)) {

@@ -166,8 +166,10 @@ impl<'a> Data<'a> {
             );
         } else if !(1.0 - 1e-9..=MOST_OBSERVATIONS).contains(&tally.size) {
             invalid!(
-                "the data count as {:.3e} observations, but that must be from 1 to {MOST_OBSERVATIONS:e}\n\
-                 If the counts are not numbers of events, say what they are worth with `effective_size`.",
+                "the data count as {:.3e} observations, but that must be from 1 to \
+                 {MOST_OBSERVATIONS:e}\n\
+                 If the counts are not numbers of events, say what they are worth with \
+                 `effective_size`.",
                 tally.size
             );
         }

@@ -112,15 +112,10 @@ impl Estimate {
         matches!(self.0.role, Role::Draw(..))
     }
 
-    /// The length of each side of the box, after any stretch.
-    fn sides(&self) -> impl Iterator<Item = f64> {
-        self.0.study.axes.iter().map(|axis| axis.step * axis.bins as f64)
-    }
-
     /// ℓ along each axis: infinite for MaxEnt.
     pub fn length_scales(&self) -> Vec<f64> {
         let relative = self.0.study.problem.relative_length(self.bead().q);
-        self.sides().map(|side| side * relative).collect()
+        self.0.study.axes.iter().map(|axis| axis.length() * relative).collect()
     }
 
     /// ln E: the log of the evidence for this length scale over that for MaxEnt (Eq. 27).
@@ -153,7 +148,7 @@ impl Estimate {
         // By this q the MAP density is the histogram to the last digit.
         const ROUGHEST: f64 = 1e16;
         let Study { problem, scan, .. } = &*self.0.study;
-        let side: f64 = self.sides().take(1).sum();
+        let side = self.axes()[0].length();
         if length.is_nan() || length <= 0.0 {
             invalid!(
                 "a length scale must be positive, not {}\n`d.histogram` is the limit at zero.",
@@ -161,7 +156,8 @@ impl Estimate {
             );
         } else if problem.q(length / side) > ROUGHEST {
             invalid!(
-                "a length scale of {length:e} is far below the width of a bin\n`d.histogram` is the limit at zero."
+                "a length scale of {length:e} is far below the width of a bin\n\
+                 `d.histogram` is the limit at zero."
             );
         }
         let q = problem.q(length / side);
@@ -180,7 +176,7 @@ impl Estimate {
         let column = |read: &dyn Fn(&field::Station) -> f64| {
             Vec::from_iter(stations.iter().map(read)).into()
         };
-        let side: f64 = self.sides().take(1).sum();
+        let side = self.axes()[0].length();
         let table = Table::new([
             ("length_scale", column(&|station| side * study.problem.relative_length(station.q))),
             ("log_evidence_ratio", column(&|station| station.ln_evidence)),

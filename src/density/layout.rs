@@ -98,7 +98,8 @@ impl Extent {
         let even = |(i, x): (usize, &f64)| ((x - first) / step - i as f64).abs() < 0.05;
         if !sorted.iter().enumerate().all(even) {
             invalid!(
-                "with `counts` the values must be the centres of two or more equal bins, the empty ones included\n\
+                "with `counts` the values must be the centres of two or more equal bins, the \
+                 empty ones included\n\
                  For values that were each seen several times, use `weights`."
             );
         }

@@ -84,7 +84,8 @@ impl Trend {
         match Survey::new(data, &residuals, (-FARTHEST, FARTHEST)) {
             Ok(survey) if survey.spread() > noise => Ok(Self { shear, residuals, survey }),
             _ => invalid!(
-                "most of the points lie on one line or curve, so they have no density in the plane\n\
+                "most of the points lie on one line or curve, so they have no density in the \
+                 plane\n\
                  Estimate one coordinate alone."
             ),
         }

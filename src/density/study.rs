@@ -5,35 +5,15 @@ use std::sync::{Arc, OnceLock};
 use super::axis::Axis;
 use super::data::{Data, Tally, Weights};
 use super::estimate::Estimate;
-use super::field::{Problem, Roughness, Scan};
+use super::field::{Problem, Scan};
 use super::layout::{Budget, End, Extent};
+use super::settings::Settings;
 use super::shear::{FARTHEST, Shear, Trend};
 use super::survey::Survey;
 use crate::Result;
 use crate::error::invalid;
 use crate::math::table::Table;
-use crate::math::text::plain;
 use crate::monitor::Monitor;
-
-/// A function whose mean the estimate shares with the data.
-pub type Moment<'a> = &'a dyn Fn(f64) -> Result<f64>;
-
-#[derive(Clone, Default)]
-pub struct Settings<'a> {
-    /// One for each axis. In one dimension the second is ignored.
-    pub extents: [Extent; 2],
-    /// The order of the derivative that is penalised: 3 unless given.
-    pub alpha: Option<usize>,
-    /// MaxEnt for these, in place of the powers of x below `alpha`.
-    pub moments: Vec<Moment<'a>>,
-    /// A tighter limit on the bins that an axis chooses for itself.
-    pub most_bins: Option<usize>,
-}
-
-const MOST_ALPHA: usize = 5;
-const MOST_BINS: usize = 250_000;
-/// The longest side in two dimensions for α = 2 to 5, set by time and then by rounding error.
-const MOST_SIDES: [usize; 4] = [200, 160, 64, 28];
 
 pub(super) struct Study {
     /// Those of the field. Under a `shear` the second is of the residual.
@@ -121,101 +101,6 @@ fn in_the_plane(
     Study::new(&data, settings, axes, Some(shear), monitor)
 }
 
-impl Settings<'_> {
-    fn order(&self) -> usize {
-        if self.moments.is_empty() { self.alpha.unwrap_or(3) } else { self.moments.len() + 1 }
-    }
-
-    fn check(&self, data: &Data) -> Result<Budget> {
-        let (order, dimensions) = (self.order(), data.coordinates.len());
-        let extents = &self.extents[..dimensions];
-        let periodic = extents.iter().any(|extent| extent.periodic);
-        let placed = |extent: &Extent| {
-            extent.bins.is_some()
-                || extent.stretch == Some(true)
-                || extent.ends != [End::Unknown; 2]
-        };
-        if !self.moments.is_empty() {
-            if self.alpha.is_some() {
-                invalid!("give `alpha` or `moments`, not both: each sets the MaxEnt family");
-            } else if periodic || dimensions > 1 || extents[0].stretch == Some(true) {
-                invalid!("`moments` are for one dimension that is neither periodic nor stretched");
-            } else if order > MOST_ALPHA {
-                invalid!("there can be at most {} `moments`, not {}", MOST_ALPHA - 1, order - 1);
-            }
-        } else if !(dimensions..=MOST_ALPHA).contains(&order) {
-            let place = if dimensions > 1 { " in two dimensions" } else { "" };
-            invalid!("`alpha` must be from {dimensions} to {MOST_ALPHA}{place}, not {order}");
-        } else if periodic && dimensions > 1 {
-            invalid!("only a density in one dimension can be periodic");
-        }
-        if matches!(data.weights, Weights::Counts(_)) && extents.iter().any(placed) {
-            invalid!(
-                "`counts` come with their own bins, so `bounds`, `grid` and `stretch` do not apply\nUse `weights` to bin them anew."
-            );
-        }
-        extents
-            .iter()
-            .filter_map(|extent| extent.bins)
-            .try_for_each(|bins| self.check_bins(bins, dimensions))?;
-        if dimensions > 1 {
-            // Bins are too few to spend on empty margins.
-            let side = MOST_SIDES[order - 2].min(64);
-            return Ok(Budget { least: side, most: side, heavy: 12.0, margin: 0.25, zoom: 1.0 });
-        }
-        let most = match self.moments.len() {
-            0 => self.most_bins.unwrap_or(100_000),
-            // Rounding in the functions grows with the bins, to the power of their number.
-            count => [20_000, 20_000, 2000, 300][count - 1],
-        };
-        Ok(Budget { least: 100, most, heavy: 50.0, margin: 0.7, zoom: 1.0 })
-    }
-
-    fn check_bins(&self, bins: usize, dimensions: usize) -> Result<()> {
-        let order = self.order();
-        let most = if dimensions > 1 { MOST_SIDES[order - 2] } else { MOST_BINS };
-        if !(order + 1..=most).contains(&bins) {
-            let what = if dimensions > 1 { "each side of the grid" } else { "the grid" };
-            invalid!(
-                "with alpha = {order} {what} must have from {} to {most} bins, not {bins}",
-                order + 1
-            );
-        }
-        Ok(())
-    }
-
-    fn roughness(&self, axes: &[Axis]) -> Result<Roughness> {
-        let tabulate = |(index, moment): (usize, &Moment)| -> Result<Vec<f64>> {
-            let at = |x: f64| match moment(x)? {
-                value if value.is_finite() => Ok(value),
-                value => invalid!(
-                    "moment {index} is {} at x = {}, the centre of a bin\nGive `bounds` within which it is finite.",
-                    plain(value),
-                    plain(x)
-                ),
-            };
-            axes[0].centres().into_iter().map(at).collect()
-        };
-        Ok(match axes {
-            [x, y] => Roughness::Plane { alpha: self.order(), sides: [x.bins, y.bins] },
-            _ if axes[0].periodic => Roughness::Ring(self.order()),
-            _ if self.moments.is_empty() => Roughness::Line(self.order()),
-            _ => Roughness::Moments(
-                self.moments.iter().enumerate().map(tabulate).collect::<Result<_>>()?,
-            ),
-        })
-    }
-}
-
-/// Refuses a grid from a file that no estimate could have.
-pub(super) fn check_grid(axes: &[Axis], alpha: usize) -> Result<()> {
-    if !(1..=2).contains(&axes.len()) || !(axes.len()..=MOST_ALPHA).contains(&alpha) {
-        invalid!("no density has {} axes and alpha = {alpha}", axes.len());
-    }
-    let settings = Settings { alpha: Some(alpha), ..Settings::default() };
-    axes.iter().try_for_each(|axis| settings.check_bins(axis.bins, axes.len()))
-}
-
 /// The product over the axes of `each`, for every cell.
 pub(super) fn over_cells(axes: &[Axis], each: fn(&Axis) -> Vec<f64>) -> Vec<f64> {
     axes.iter().fold(vec![1.0], |inner, axis| {
@@ -248,17 +133,20 @@ impl Study {
         if occupied <= free || axes.iter().any(|axis| axis.bins <= order) {
             let cells = Vec::from_iter(axes.iter().map(|axis| axis.bins.to_string())).join(" × ");
             invalid!(
-                "the data occupy only {occupied} of {cells} bins, and alpha = {order} needs at least {}\n\
-                 If they take so few distinct values, lower `alpha` or use `categorical`. If the box is \
-                 too wide for the grid, as one far outlier makes it, narrow `bounds` or leave out `grid`. \
-                 Clusters too narrow for any grid that spans them need an estimate each.",
+                "the data occupy only {occupied} of {cells} bins, and alpha = {order} needs at \
+                 least {}\n\
+                 If they take so few distinct values, lower `alpha` or use `categorical`. If the \
+                 box is too wide for the grid, as one far outlier makes it, narrow `bounds` or \
+                 leave out `grid`. Clusters too narrow for any grid that spans them need an \
+                 estimate each.",
                 free + 1
             );
         }
         let [shares, exposures, volumes] = measure(&axes, shear.as_ref(), &counts);
         if !volumes.iter().all(|volume| volume.is_normal()) {
             invalid!(
-                "the bins are too small or too large for their density to be a number; rescale the data"
+                "the bins are too small or too large for their density to be a number; rescale \
+                 the data"
             );
         }
         let problem = Problem::new(counts, &exposures, settings.roughness(&axes)?)?;

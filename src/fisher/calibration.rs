@@ -184,7 +184,11 @@ impl Calibration {
         let bent =
             Vec::from_iter(all.rows().filter(|row| row.bent).map(|row| format!("`{}`", row.name)));
         if !bent.is_empty() {
-            all.notes.push(format!("The width of {} is outside the linear regime, so real fits may differ; check with `injections`.", bent.join(", ")));
+            all.notes.push(format!(
+                "The width of {} is outside the linear regime, so real fits may differ; check \
+                 with `injections`.",
+                bent.join(", ")
+            ));
         }
         all
     }

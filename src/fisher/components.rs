@@ -205,7 +205,8 @@ pub fn calibrate(
     let side = jacobian.matrix.nrows();
     if side > LARGEST {
         invalid!(
-            "dense covariances can have at most {LARGEST} rows, not {side}\nFor a long series use `gapped`."
+            "dense covariances can have at most {LARGEST} rows, not {side}\n\
+             For a long series use `gapped`."
         );
     } else if !(0.0..1.0).contains(&cut) {
         invalid!("`rcond` must be from 0 up to 1, not {cut}");
@@ -221,7 +222,10 @@ pub fn calibrate(
         .into_iter()
         .filter(|&(_, rank)| rank < side)
     {
-        notes.push(format!("The {what}'s covariance has rank {rank} of {side}: eigenvalues under `rcond` = {cut:e} of the largest are left out."));
+        notes.push(format!(
+            "The {what}'s covariance has rank {rank} of {side}: eigenvalues under `rcond` = \
+             {cut:e} of the largest are left out."
+        ));
     }
     if model.len() != truth.len() {
         notes.push(

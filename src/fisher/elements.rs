@@ -211,7 +211,8 @@ pub fn moments(term: &Term, truth: Option<&Distribution>, monitor: &Monitor) -> 
         let found = scorer.moments(evaluator, row(&args), (true_law, row(&true_args)));
         let Some(mut found) = found else {
             invalid!(
-                "the score of `{}` has no finite variance that can be found, for {} on data from {}",
+                "the score of `{}` has no finite variance that can be found, for {} on data from \
+                 {}",
                 term.name,
                 law.name(),
                 true_law.name()

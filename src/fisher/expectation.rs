@@ -128,7 +128,9 @@ impl Term {
                 Ok(all)
             }
             _ => invalid!(
-                "`calibrate` cannot set {} against {} for `{}`\nIt takes normal laws, or any with independent elements. For a gapped series use `series.calibrate`, and for the rest `injections`.",
+                "`calibrate` cannot set {} against {} for `{}`\n\
+                 It takes normal laws, or any with independent elements. For a gapped series use \
+                 `series.calibrate`, and for the rest `injections`.",
                 self.law.name(),
                 truth.name(),
                 self.name

@@ -25,9 +25,9 @@ fn numbers(list: &Json) -> Option<Vec<f64>> {
 impl Stored for Fisher {
     fn put(&self, _: &str, archive: &mut Archive) -> Json {
         json!({
-        "parameters": self.parameters.put("parameters", archive),
-        "matrix": self.matrix.put("matrix", archive),
-        "response": self.response.put("response", archive),
+            "parameters": self.parameters.put("parameters", archive),
+            "matrix": self.matrix.put("matrix", archive),
+            "response": self.response.put("response", archive),
         })
     }
 
@@ -105,7 +105,8 @@ impl Fisher {
         }
         let (point, matrix) =
             (self.parameters.values.clone().into(), linalg::from_nalgebra(self.matrix()));
-        let file = json!({ "names": names, "point": io::json::array(&point), "matrix": io::json::array(&matrix) });
+        let [point, matrix] = [&point, &matrix].map(io::json::array);
+        let file = json!({ "names": names, "point": point, "matrix": matrix });
         store::write(path, file.to_string().as_bytes())
     }
 }

@@ -29,7 +29,8 @@ impl Jacobian {
     pub fn new(matrix: &Array, names: Option<Vec<String>>) -> Result<Self> {
         if matrix.shape().is_scalar() || matrix.is_empty() {
             invalid!(
-                "a Jacobian has a row for each sample and a column for each parameter, so it cannot be {}",
+                "a Jacobian has a row for each sample and a column for each parameter, so it \
+                 cannot be {}",
                 matrix.shape()
             );
         } else if let Some(at) = matrix.iter().position(|x| !x.is_finite()) {

@@ -13,6 +13,7 @@ mod inverse;
 mod jacobian;
 mod models;
 mod names;
+pub mod outcomes;
 pub mod sandwich;
 mod slopes;
 
@@ -127,7 +128,8 @@ impl Fisher {
     pub fn times(&self, factor: f64) -> Result<Self> {
         if !(factor >= 0.0 && factor.is_finite()) {
             invalid!(
-                "a Fisher matrix can be scaled only by a finite number that is not negative, not {factor}"
+                "a Fisher matrix can be scaled only by a finite number that is not negative, not \
+                 {factor}"
             );
         }
         Self::of(
@@ -143,7 +145,8 @@ impl Fisher {
         for (i, width) in self.parameters.read(widths)? {
             if width.is_nan() || width <= 0.0 {
                 invalid!(
-                    "the width of the prior of `{}` must be positive, not {width}\nTo hold it fixed use `fix`.",
+                    "the width of the prior of `{}` must be positive, not {width}\n\
+                     To hold it fixed use `fix`.",
                     self.parameters.names[i]
                 );
             }
@@ -255,7 +258,8 @@ impl Fisher {
     pub fn bias(&self, difference: &[f64]) -> Result<Point> {
         let Some(response) = &self.response else {
             invalid!(
-                "`bias` needs a Fisher matrix made from one Jacobian and its covariance\nFor models, `calibrate(analysis, truth, point)` gives the bias."
+                "`bias` needs a Fisher matrix made from one Jacobian and its covariance\n\
+                 For models, `calibrate(analysis, truth, point)` gives the bias."
             );
         };
         if difference.len() != response.nrows() || !difference.iter().all(|x| x.is_finite()) {
@@ -272,7 +276,9 @@ impl Fisher {
     pub fn finite_covariance(&self, purpose: &str) -> Result<&Matrix> {
         match self.flat_directions().first() {
             Some(direction) => invalid!(
-                "{purpose} needs finite errors, but nothing constrains the direction {direction}\nUse `fix` or `with_priors`."
+                "{purpose} needs finite errors, but nothing constrains the direction \
+                 {direction}\n\
+                 Use `fix` or `with_priors`."
             ),
             None => Ok(&self.inverse.general),
         }

@@ -124,7 +124,8 @@ impl Pair<'_> {
             };
             if truth.size != term.size {
                 invalid!(
-                    "`{}` has {} data in the analysis and {} in the truth\nGive both models data of one shape.",
+                    "`{}` has {} data in the analysis and {} in the truth\n\
+                     Give both models data of one shape.",
                     term.name,
                     term.size,
                     truth.size

@@ -140,7 +140,8 @@ impl Parameters {
             let own = all.values[i];
             if (own - value).abs() > 4.0 * f64::EPSILON * own.abs() {
                 invalid!(
-                    "the two are at different points: `{name}` is {own} in one and {value} in the other"
+                    "the two are at different points: `{name}` is {own} in one and {value} in \
+                     the other"
                 );
             } else if own.is_nan() {
                 all.values[i] = value;

@@ -159,12 +159,16 @@ pub fn differences(
                 None if search.finished => column.resize(column.len() + len, 0.0),
                 Some((error, slopes)) if error < USELESS => {
                     if error > DOUBTFUL {
-                        monitor.warn(&format!("the derivative in `{name}` is good only to about {error:.0e}, since the function is noisy"));
+                        monitor.warn(&format!(
+                            "the derivative in `{name}` is good only to about {error:.0e}, since \
+                             the function is noisy"
+                        ));
                     }
                     column.extend(slopes);
                 }
                 _ => invalid!(
-                    "finite differences in `{name}` do not settle at {x}\nThe function must be smooth, and defined on both sides of the point."
+                    "finite differences in `{name}` do not settle at {x}\n\
+                     The function must be smooth, and defined on both sides of the point."
                 ),
             }
         }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::text::typeset;
 use super::{Axis, Color, Figure, Layer, Panel, Style};
 use crate::distribution::families;
-use crate::fisher::injections::Outcomes;
+use crate::fisher::outcomes::Outcomes;
 use crate::fisher::{Calibration, Row, coverage};
 use crate::math::linspace;
 use crate::math::rounding::{Notation, plus_minus, significant};

@@ -7,8 +7,8 @@ use std::array::from_fn;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use super::polynomial::{Nodes, ORDER, Polynomial, nodes, weights};
 use super::roots;
-use super::series::{Nodes, ORDER, Series, nodes, weights};
 use crate::Result;
 use crate::distribution::Side;
 use crate::error::invalid;
@@ -45,7 +45,7 @@ pub struct Density {
 
 struct Panel {
     /// Of the normalised log density.
-    series: Series,
+    series: Polynomial,
     /// The share of each node in the whole mass.
     masses: Nodes,
     /// The mass of the panels on either side, summed from its own end.
@@ -83,7 +83,7 @@ impl Density {
                 for value in &mut values {
                     *value = at(*value)? - peak;
                 }
-                let series = Series::fit(from, to, values);
+                let series = Polynomial::fit(from, to, values);
                 let [_, slope, bend, ..] = series.coefficients.map(f64::abs);
                 if series.remainder() < tolerance && slope + 4.0 * bend < STEEPEST {
                     let weights = weights(from, to);
@@ -223,7 +223,7 @@ impl Density {
             Side::Above => self.panels.partition_point(|panel| panel.above >= inner),
         };
         let panel = &self.panels[index.min(self.panels.len() - 1)];
-        let Series { from, to, .. } = panel.series;
+        let Polynomial { from, to, .. } = panel.series;
         let mut s = panel.guess(side, inner - side.pick(panel.below, panel.above));
         // Halley's method, which from so near a start takes two or three steps.
         for _ in 0..50 {
@@ -255,7 +255,7 @@ impl Panel {
 
     /// Roughly the point with `mass` between it and one end, each node filling its own weight.
     fn guess(&self, side: Side, mut mass: f64) -> f64 {
-        let Series { from, to, .. } = self.series;
+        let Polynomial { from, to, .. } = self.series;
         let (widths, mut distance) = (weights(from, to), 0.0);
         for i in (0..ORDER).map(|i| side.pick(i, ORDER - 1 - i)) {
             distance += widths[i] * (mass / self.masses[i]).clamp(0.0, 1.0);

@@ -71,11 +71,12 @@ fn of_arguments<'g>(law: &Arc<dyn Law>, p: &[Expr<'g>], a: usize, b: usize) -> E
         ("exponential", ..) => 1.0 / p[0].square(),
         ("bernoulli", ..) => 1.0 / (p[0] * (1.0 - p[0])),
         ("binomial", 1, 1) => p[0] / (p[1] * (1.0 - p[1])),
+        _ if a == b => pointwise(Quadrature(Scorer::new(law, p.len(), &[a])), p),
         _ => pointwise(Quadrature(Scorer::new(law, p.len(), &[a, b])), p),
     }
 }
 
-/// The same for any law, from the scores of two arguments.
+/// The same for any law, from the scores of one argument or two.
 #[derive(Debug)]
 struct Quadrature(Scorer);
 
@@ -85,7 +86,7 @@ impl Pointwise for Quadrature {
     }
 
     fn value(&self, args: &[f64]) -> f64 {
-        self.0.information(args).map_or(f64::NAN, |both| both[(0, 1)])
+        self.0.information(args).map_or(f64::NAN, |all| all[(0, all.ncols() - 1)])
     }
 
     fn partial<'g>(&self, _: usize, _: &[Expr<'g>], _: Expr<'g>) -> Option<Expr<'g>> {

@@ -45,7 +45,9 @@ impl Jeffreys {
                 Statement::Observation { name, distribution, .. } => {
                     if !is_regular(distribution)? {
                         invalid!(
-                            "the range of `{name}` depends on parameters, so its Fisher information is no guide\nFor one parameter use `reference_prior`."
+                            "the range of `{name}` depends on parameters, so its Fisher \
+                             information is no guide\n\
+                             For one parameter use `reference_prior`."
                         );
                     }
                     let shape =
@@ -98,7 +100,9 @@ impl Jeffreys {
             }
         }
         invalid!(
-            "the Fisher information is singular, so there is no Jeffreys prior\nThe data must tell every parameter from the others. Fix or merge those that they cannot."
+            "the Fisher information is singular, so there is no Jeffreys prior\n\
+             The data must tell every parameter from the others. Fix or merge those that they \
+             cannot."
         )
     }
 
@@ -153,7 +157,8 @@ fn is_regular(distribution: &Distribution) -> Result<bool> {
 fn level(name: &str, prior: &Distribution) -> Result<Distribution> {
     if !(matches!(prior.form(), Form::Elements(_)) && is_regular(prior)?) {
         invalid!(
-            "the Jeffreys prior needs each number between fixed bounds, but `{name}` has a {} prior that ties it to others",
+            "the Jeffreys prior needs each number between fixed bounds, but `{name}` has a {} \
+             prior that ties it to others",
             prior.name()
         );
     }

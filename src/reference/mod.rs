@@ -7,9 +7,9 @@ mod information;
 pub mod jeffreys;
 mod law;
 pub mod lookalike;
+mod polynomial;
 pub mod replication;
 mod roots;
-mod series;
 
 use crate::Result;
 use crate::distribution::{Distribution, families};

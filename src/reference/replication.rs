@@ -80,7 +80,8 @@ pub fn reference_prior(
     {
         let [theta, low, high] = [*theta, bounds[0], bounds[1]].map(text::plain);
         invalid!(
-            "{PURPOSE} is found strictly inside the parameter's range, {low} to {high}, and not at {theta}"
+            "{PURPOSE} is found strictly inside the parameter's range, {low} to {high}, and not \
+             at {theta}"
         );
     }
     let experiment = Experiment::new(model, bounds, origin, settings, monitor)?;
@@ -122,7 +123,9 @@ fn bounds(model: &Model) -> Result<[f64; 2]> {
     });
     let Some(prior) = prior else {
         invalid!(
-            "{PURPOSE} needs a model of one continuous parameter, and this one has {size} numbers\nFor several use `jeffreys`."
+            "{PURPOSE} needs a model of one continuous parameter, and this one has {size} \
+             numbers\n\
+             For several use `jeffreys`."
         );
     };
     let [low, high] = prior.support()?;
@@ -146,7 +149,8 @@ impl<'a> Experiment<'a> {
         let replications = settings.replications.unwrap_or((5000 / numbers).clamp(2, 500));
         if replications < 2 || replications.saturating_mul(numbers) > MOST_NUMBERS {
             invalid!(
-                "`k` must be at least 2, and give at most {MOST_NUMBERS} numbers, but it is {replications} times {numbers}"
+                "`k` must be at least 2, and give at most {MOST_NUMBERS} numbers, but it is \
+                 {replications} times {numbers}"
             );
         }
         let (trace, mut total) = (Trace::default(), Value::from(0.0));
@@ -284,7 +288,8 @@ impl Trial<'_> {
 
 fn improper<T>(theta: f64) -> Result<T> {
     invalid!(
-        "the likelihood of a sample drawn at {theta} does not fall off\nCheck that the data depend on the parameter, or raise `k`."
+        "the likelihood of a sample drawn at {theta} does not fall off\n\
+         Check that the data depend on the parameter, or raise `k`."
     )
 }
 

@@ -98,7 +98,9 @@ impl Series {
             );
         } else if (tier, convention) == (Tier::Exact, Convention::Circular) {
             invalid!(
-                "the `circular` convention describes the windowed spectrum, so it has no tier `exact`\nIts reference is `full`."
+                "the `circular` convention describes the windowed spectrum, so it has no tier \
+                 `exact`\n\
+                 Its reference is `full`."
             );
         } else if tier == Tier::Full {
             self.basis(monitor)?;

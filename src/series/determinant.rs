@@ -3,7 +3,7 @@
 //! A stretch of a stationary series is correlated with the rest through only r combinations of its
 //! samples, and these depend on its length alone. So the series is halved again and again, and each
 //! stretch is eliminated down to those combinations before it is joined to its neighbour. This is
-//! recursive skeletonisation (Martinsson and Rokhlin 2005) in the form of a Cholesky factorisation.
+//! recursive skeletonisation, in the form of a Cholesky factorisation.
 
 use std::collections::HashMap;
 
@@ -47,8 +47,8 @@ pub fn ln_determinant(
     mask: &[f64],
     monitor: &Monitor,
 ) -> Result<f64> {
-    const ADVICE: &str = "Use the tier `convolved`. Or give `gapped` the option `normalized: false`, \
-        which leaves posteriors as they are, but makes the evidence meaningless.";
+    const ADVICE: &str = "Or use the tier `convolved`. Or give `gapped` the option \
+        `normalized: false`, which leaves posteriors as they are, but spoils the evidence.";
     let (n, variance) = (lags.len(), lags[0]);
     let lags = Vec::from_iter(lags.iter().map(|lag| lag / variance));
     let faint = *eigenvalues.to_vec().select_nth_unstable_by(1 + n / 200, f64::total_cmp).1;

@@ -82,7 +82,8 @@ impl Inner {
         let complement = missing == 0 || missing <= LARGEST && self.suits_complement();
         Ok(match self.route {
             Some(Route::Complement) if !complement => invalid!(
-                "the solver `complement` needs at most {LARGEST} missing samples, and a PSD that is nowhere zero"
+                "the solver `complement` needs at most {LARGEST} missing samples, and a PSD that \
+                 is nowhere zero"
             ),
             Some(Route::Dense) if observed > LARGEST => invalid!(
                 "the solver `dense` takes at most {LARGEST} observed samples, not {observed}"
@@ -113,7 +114,9 @@ impl Inner {
             let (observed, missing) = (self.observed(), self.grid.n - self.observed());
             let side = if self.suits_complement() { observed.min(missing) } else { observed };
             invalid!(
-                "with a power for each noise component, the tier `exact` must factor a dense matrix of side {side}, which would need {}; the limit is a side of {LARGEST}\nUse the tier `convolved`, or give one power for all components.",
+                "with a power for each noise component, the tier `exact` must factor a dense \
+                 matrix of side {side}, which would need {}; the limit is a side of {LARGEST}\n\
+                 Use the tier `convolved`, or give one power for all components.",
                 size(32.0 * (side as f64).powi(2))
             );
         }

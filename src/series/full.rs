@@ -47,7 +47,10 @@ impl Inner {
             let bins = self.grid.band.len();
             if bins > MOST_BINS {
                 invalid!(
-                    "the tier `full` is dense: {bins} bins would need {}, and the limit is {MOST_BINS} bins\nUse the tier `convolved` or `exact` in the `real` convention, or narrow the band.",
+                    "the tier `full` is dense: {bins} bins would need {}, and the limit is \
+                     {MOST_BINS} bins\n\
+                     Use the tier `convolved` or `exact` in the `real` convention, or narrow the \
+                     band.",
                     size(16.0 * (5 + self.spectra.len()) as f64 * (bins as f64).powi(2))
                 );
             }

@@ -63,7 +63,8 @@ impl Gaps {
             }
             Pattern::Mask(mask) if !mask.iter().all(|x| (0.0..=1.0).contains(x)) => {
                 invalid!(
-                    "a mask is 1 or true where a sample is observed, and 0 or false where it is missing"
+                    "a mask is 1 or true where a sample is observed, and 0 or false where it is \
+                     missing"
                 )
             }
             &Pattern::Random { rate, duration, .. } if !(usable(rate) && usable(duration)) => {

@@ -98,7 +98,9 @@ impl Iterative {
             }
         }
         invalid!(
-            "conjugate gradients did not converge in {MOST_STEPS} steps: the covariance of the observed samples is too near to singular\nGive the PSD a floor."
+            "conjugate gradients did not converge in {MOST_STEPS} steps: the covariance of the \
+             observed samples is too near to singular\n\
+             Give the PSD a floor."
         )
     }
 

@@ -58,7 +58,8 @@ impl Inner {
             let faint = Vec::from_iter(self.grid.band.clone().filter(|&j| total[j] < floor));
             if faint.len() * n > MOST_TERMS {
                 invalid!(
-                    "the windowed PSD spans too many decades to be convolved accurately\nFlatten it below the band, or whiten the series first."
+                    "the windowed PSD spans too many decades to be convolved accurately\n\
+                     Flatten it below the band, or whiten the series first."
                 );
             }
             for (spectrum, convolved) in

@@ -219,12 +219,14 @@ impl Series {
                 signals.clone()
             }
             shape => invalid!(
-                "the signals must be a list with a vector of {n} samples for each of the {channels} channels, not {shape}"
+                "the signals must be a list with a vector of {n} samples for each of the \
+                 {channels} channels, not {shape}"
             ),
         };
         if ![Shape::Scalar, Shape::Vector(count)].contains(&powers.shape()) {
             invalid!(
-                "the powers must be one number, or a list with one for each of the {count} noise components, not {}",
+                "the powers must be one number, or a list with one for each of the {count} noise \
+                 components, not {}",
                 powers.shape()
             );
         }

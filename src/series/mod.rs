@@ -101,7 +101,8 @@ impl Grid {
         if band.is_empty() || low.is_nan() {
             let [step, top] = [1.0 / (n as f64 * dt), 0.5 / dt].map(|f| significant(f, 4));
             invalid!(
-                "the band from {low} to {high} Hz is empty: the frequencies are {step} Hz apart, and below {top} Hz"
+                "the band from {low} to {high} Hz is empty: the frequencies are {step} Hz apart, \
+                 and below {top} Hz"
             );
         }
         Ok(Self { n, dt, band })
@@ -228,7 +229,8 @@ impl Series {
         grid.check_room(channels, spectra.len())?;
         if !(0.0..=1.0).contains(&tukey) {
             invalid!(
-                "`tukey` is the share of the series that its two ramps take, from 0 to 1, not {tukey}"
+                "`tukey` is the share of the series that its two ramps take, from 0 to 1, not \
+                 {tukey}"
             );
         } else if !(1e-14..1.0).contains(&cut) {
             invalid!("`rcond` must be from 1e-14 up to 1, not {cut}");

@@ -69,7 +69,8 @@ pub fn interpolate(
     let (first, last) = (frequencies[0], frequencies[frequencies.len() - 1]);
     if first > band[0] * (1.0 + 1e-9) || last < band[1] * (1.0 - 1e-9) {
         invalid!(
-            "the table of a PSD covers {first} to {last} Hz, but the band runs from {} to {} Hz\nNarrow the `band`, or extend the table.",
+            "the table of a PSD covers {first} to {last} Hz, but the band runs from {} to {} Hz\n\
+             Narrow the `band`, or extend the table.",
             band[0],
             band[1]
         );

@@ -55,7 +55,6 @@ fn bounds_cut_across_the_ridge() {
         let square = matrix([outer(t, 1 + 0 * t).flatten(), outer(1 + 0 * t, t).flatten()]).transpose();
         let prior = model(|m| m.param(\"p\", d));
         let rise = (prior.logp(#{ p: [0.05 + 1e-7, 0.03] }) - prior.logp(#{ p: [0.05 - 1e-7, 0.03] })) / 2e-7;
-        let band = d.band(0.95);
         [
             [d.tally.outside, ((y < 0) | (y > 1)).sum(), 0],
             [d.pdf([0.5, 0.5]) / exact, 1, 0.08], [d.pdf([0.02, 0.02]) / exact, 1, 0.15],
@@ -64,8 +63,18 @@ fn bounds_cut_across_the_ridge() {
             [((draws.column(0) < 0.2) & (draws.column(1) < 0.1)).mean(), d.cdf([0.2, 0.1]), 0.007],
             [d.marginals().cdf(0.1)[1], d.cdf([1, 0.1]), 1e-4],
             [prior.gradient(#{ p: [0.05, 0.03] }).p[0], rise, 1e-4],
-            [(band.lower + band.upper).mean() / 2, 1, 0.02],
         ]",
+    );
+}
+
+#[test]
+fn bands_lie_on_the_upright_grid() {
+    holds(
+        "let x = normal(0, 1).draw(2000);
+        let d = density(x, x + normal(0, 0.05).draw(2000), #{ grid: [12, 16] });
+        let band = d.band(0.68);
+        let middle = (band.lower + band.upper) / 2;
+        [[abs(middle - d.values.transpose().flatten()).max() / middle.max(), 0, 0.05]]",
     );
 }
 

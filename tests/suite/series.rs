@@ -321,7 +321,7 @@ fn bad_input_is_named() {
     let series = |more: &str| format!("gapped(#{{ n: 64, dt: 1, noise: 1 }} + #{{ {more} }})");
     refused(&series("noise: [1, |f| 0.2 - f]"), &["not negative", "noise[1]", "Hz"]);
     refused(&series("n: 16777216, noise: ones(5000).to_list()"), &["100 components"]);
-    let overlapping = "gaps: gap_intervals(ones(5000).to_list().map(|_| [0, 9e5]))";
+    let overlapping = "gaps: gap_intervals(ones(5000).to_list().map(|x| [x, 9e5]))";
     refused(&series(&format!("n: 1000000, {overlapping}")), &["overlap"]);
     refused(&series("band: [0.6, 0.9]"), &["band", "empty"]);
     refused(&series("gaps: gap_comb(#{ length: 5, period: 5 })"), &["all gap"]);

@@ -45,8 +45,9 @@ pub fn bends<const M: usize>(functions: &[Vec<f64>]) -> Result<Arc<[Bend<M>]>> {
         let Some(inverse) = inverse.filter(|_| i == 0 || determinant / previous > 0.0) else {
             invalid!(
                 "the `moments` and a constant are not independent on bins {i} to {} of {bins}\n\
-                 They must be on every {M} neighbouring bins: x² alone fails around 0, and needs x beside it. \
-                 If rounding is the cause, use fewer bins or subtract a typical value from x.",
+                 They must be on every {M} neighbouring bins: x² alone fails around 0, and needs \
+                 x beside it. If rounding is the cause, use fewer bins or subtract a typical \
+                 value from x.",
                 i + count
             );
         };

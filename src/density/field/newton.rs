@@ -163,6 +163,12 @@ impl<'a> Solver<'a> {
             }
             let bend = isa.dot(&self.step.v, &self.step.v);
             let decrement = bend + isa.dot(&self.scratch, &self.step.phi);
+            if std::env::var_os("DBG").is_some() {
+                eprintln!(
+                    "q {q:e} dec {decrement:e} tol {tolerance:e} floor {floor:e} phi {:e}",
+                    self.bead.field.phi.iter().fold(0.0, |a: f64, b| a.max(b.abs()))
+                );
+            }
             if decrement < tolerance || previous / 4.0 < decrement && decrement < floor {
                 self.bead.action = self.action() - decrement / 2.0;
                 self.bead.free_energy = self.bead.action + ln_det / 2.0;

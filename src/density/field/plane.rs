@@ -86,7 +86,8 @@ fn kernel(alpha: usize, width: usize, counts: &[f64]) -> Result<(Vec<Vec<f64>>, 
         let norm = isa.dot(&weighted, &weighted).sqrt();
         if norm <= 1e-8 * before {
             invalid!(
-                "the occupied bins lie on one line or curve, so with alpha = {alpha} they have no density in the plane\n\
+                "the occupied bins lie on one line or curve, so with alpha = {alpha} they have \
+                 no density in the plane\n\
                  Estimate one coordinate alone, or give more data."
             );
         }

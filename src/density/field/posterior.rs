@@ -212,7 +212,8 @@ pub fn sample(
     let wanted = chains.iter().fold(0.0, |most, chain| chain.1.max(most));
     if wanted > 3.0 * MOST_THINNING {
         monitor.warn(&format!(
-            "the {count} draws of this density are worth only about {:.0} independent ones; narrower `bounds` or a lower `alpha` would help",
+            "the {count} draws of this density are worth only about {:.0} independent ones; \
+             narrower `bounds` or a lower `alpha` would help",
             count as f64 * MOST_THINNING / wanted
         ));
     }

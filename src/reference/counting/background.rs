@@ -33,7 +33,8 @@ impl Background {
             );
         } else if !(ratio > 0.0 && ratio.is_finite()) {
             invalid!(
-                "the ratio must be positive and finite, but it is {}\nIt is the background expected in the sideband over that in the signal region.",
+                "the ratio must be positive and finite, but it is {}\n\
+                 It is the background expected in the sideband over that in the signal region.",
                 text::plain(ratio)
             );
         }
@@ -54,7 +55,8 @@ impl Background {
             return Self::checked(mean, f64::INFINITY, f64::INFINITY);
         } else if mean == 0.0 {
             invalid!(
-                "a background of 0 cannot have an error of {}, since it is never negative\nFor an empty control region give `sideband: 0` and its `ratio`.",
+                "a background of 0 cannot have an error of {}, since it is never negative\n\
+                 For an empty control region give `sideband: 0` and its `ratio`.",
                 text::plain(error)
             );
         }
@@ -70,7 +72,9 @@ impl Background {
             );
         } else if shape < 1e-10 || made.extent() > WIDEST {
             invalid!(
-                "a background of {made} is too uncertain for its reference prior to be summed\nThe ratio, background / error², is {rate:.2e}. It must be above about 1e-6, and the error below 5e6 and 1e5 times the background."
+                "a background of {made} is too uncertain for its reference prior to be summed\n\
+                 The ratio, background / error², is {rate:.2e}. It must be above about 1e-6, and \
+                 the error below 5e6 and 1e5 times the background."
             );
         }
         Ok(made)

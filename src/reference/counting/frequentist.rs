@@ -72,7 +72,8 @@ impl Search {
         let highest = signals.iter().fold(mu, |highest, s| highest.max(s + mu));
         if !(mu >= 0.0 && highest <= MOST_EVENTS) {
             invalid!(
-                "the true background must be zero or more, and with the signal at most {MOST_EVENTS:e}, but they come to {} and {}",
+                "the true background must be zero or more, and with the signal at most \
+                 {MOST_EVENTS:e}, but they come to {} and {}",
                 text::plain(mu),
                 text::plain(highest)
             );

@@ -6,7 +6,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 use super::background::{Background, ln_poisson};
 use crate::math::quadrature::integrate;
-use crate::reference::series::{Nodes, ORDER};
+use crate::reference::polynomial::{Nodes, ORDER};
 
 /// A background that spreads over more counts than this is integrated, and not summed.
 const WIDE: f64 = 1e6;

@@ -20,7 +20,8 @@ pub fn loadings(correlation: &Array, regions: usize) -> Result<DMatrix<f64>> {
         let (entry, mirror) = (matrix[(i, j)], if i == j { 1.0 } else { matrix[(j, i)] });
         if !(entry.abs() <= 1.0 + 1e-9 && (entry - mirror).abs() <= 1e-6) {
             invalid!(
-                "a correlation is symmetric and within ±1, with ones on its diagonal, but [{i}][{j}] is {}",
+                "a correlation is symmetric and within ±1, with ones on its diagonal, but \
+                 [{i}][{j}] is {}",
                 text::plain(entry)
             );
         }

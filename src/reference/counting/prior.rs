@@ -10,7 +10,7 @@ use super::background::Background;
 use super::information::information;
 use crate::graph::Expr;
 use crate::graph::natives::{Pointwise, pointwise};
-use crate::reference::series::{Patchwork, Series};
+use crate::reference::polynomial::{Patchwork, Polynomial};
 
 /// Beyond this signal ln(I V) follows its asymptote, the squared skewness of the count.
 const FARTHEST: f64 = 1e10;
@@ -29,7 +29,7 @@ impl Prior {
     }
 
     /// The variable of interpolation at `s`, and the series that holds it.
-    fn patch(&self, s: f64) -> (f64, &Series) {
+    fn patch(&self, s: f64) -> (f64, &Polynomial) {
         let (background, pole) = (&self.background, self.background.pole());
         let x = (s / pole).ln_1p();
         let series = self.excess.patch(x, |x| {

@@ -21,7 +21,7 @@ use crate::math::statistics::Sample;
 use crate::math::{Array, random, text};
 use crate::monitor::Monitor;
 use crate::reference::density::{Density, Outline};
-use crate::reference::series::Patchwork;
+use crate::reference::polynomial::Patchwork;
 use crate::reference::{family, law, roots};
 
 /// Importance draws, shared by all strengths so that the likelihood is smooth.
@@ -202,7 +202,9 @@ impl Regions {
         let effective = copy.ln_likelihood(centre).1;
         if effective < 0.02 * *draws as f64 {
             invalid!(
-                "the correlated backgrounds are too far from normal to integrate: {draws} draws count as {effective:.0}\nUse `method: \"cls\"`, or write the regions as a model and sample it."
+                "the correlated backgrounds are too far from normal to integrate: {draws} draws \
+                 count as {effective:.0}\n\
+                 Use `method: \"cls\"`, or write the regions as a model and sample it."
             );
         }
         let poles = self.counts().map(|(count, e)| count.background.pole() / e);

@@ -12,7 +12,7 @@ use crate::math::simd::elementary::{exp, exp_m1, ln_1p};
 use crate::math::special::{deviance, ln_gamma_p, ln_gamma_q, normal_quantile_of_ln};
 use crate::monitor::Monitor;
 use crate::reference::density::Density;
-use crate::reference::series::{Nodes, ORDER, nodes, weights};
+use crate::reference::polynomial::{Nodes, ORDER, nodes, weights};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Significance {

@@ -86,7 +86,8 @@ impl Lost {
             between => format!(", {} in gaps", percent(between)),
         };
         format!(
-            "`{name}` was seen from {} to {}, which cuts off {} of its posterior below{gaps} and {} above.",
+            "`{name}` was seen from {} to {}, which cuts off {} of its posterior below{gaps} and \
+             {} above.",
             write(self.range[0]),
             write(self.range[1]),
             percent(self.below),

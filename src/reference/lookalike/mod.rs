@@ -95,7 +95,8 @@ impl Survey {
         check_r(r)?;
         if !(100..=1_000_000).contains(&live) || ess > 10_000_000 {
             invalid!(
-                "`live` must be from 100 to a million and `ess` at most 1e7, but they are {live} and {ess}"
+                "`live` must be from 100 to a million and `ess` at most 1e7, but they are {live} \
+                 and {ess}"
             );
         }
         let task = monitor.task("look-alike prior", 2);
@@ -125,7 +126,9 @@ impl Survey {
         let cells = explorer.refine(&atoms, r, ess as f64)?;
         if cells.ln_covered <= LEAST_COVERED.ln() {
             invalid!(
-                "the signal never reaches its posterior: {} {}.\nWiden the box, or check the signal's units. A signal that rises in steps must have finer ones than the posterior.",
+                "the signal never reaches its posterior: {} {}.\n\
+                 Widen the box, or check the signal's units. A signal that rises in steps must \
+                 have finer ones than the posterior.",
                 cells.lost.describe(&space.name),
                 signal.bulk()?
             );

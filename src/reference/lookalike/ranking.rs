@@ -37,7 +37,8 @@ pub fn rank(
     };
     if let Some((name, _)) = models.iter().find(|(_, model)| model.observed() != first.observed()) {
         invalid!(
-            "`{first_name}` and `{name}` observe different data, so their evidences cannot be compared"
+            "`{first_name}` and `{name}` observe different data, so their evidences cannot be \
+             compared"
         );
     }
     let ln_odds = ln_odds(models, odds)?;
@@ -99,7 +100,9 @@ fn evidences(
     }
     let Some(extension) = Extension::of(model) else {
         invalid!(
-            "`{name}` must include one whole look-alike prior, with no other `m.logprior` and no improper or ordered prior\nFor other models use `compare` on their fits."
+            "`{name}` must include one whole look-alike prior, with no other `m.logprior` and no \
+             improper or ordered prior\n\
+             For other models use `compare` on their fits."
         );
     };
     let ln_likelihoods = extension.ln_likelihoods(|_| true, monitor)?;
@@ -109,7 +112,10 @@ fn evidences(
         let effective = effective_size(&weights);
         if effective < FEWEST_EFFECTIVE {
             invalid!(
-                "the data leave `{name}` only {effective:.0} effective draws at r = {r}, too few for its evidence\nRaise `ess` in `lookalike`, or sample each model with `method: \"nested\"` and use `compare`."
+                "the data leave `{name}` only {effective:.0} effective draws at r = {r}, too few \
+                 for its evidence\n\
+                 Raise `ess` in `lookalike`, or sample each model with `method: \"nested\"` and \
+                 use `compare`."
             );
         }
         Ok(evidence)

@@ -28,7 +28,8 @@ fn numbers<'a>(
     };
     if let Some(row) = values.iter().position(|&x| !test(x)) {
         invalid!(
-            "`{name}` must be {wording}, but in row {row} it is {}\nLeave out failed points with `filter`.",
+            "`{name}` must be {wording}, but in row {row} it is {}\n\
+             Leave out failed points with `filter`.",
             text::plain(values[row])
         );
     }
@@ -86,7 +87,10 @@ pub fn from_table(
     );
     if covered < LEAST_COVERED || effective < FEWEST_EFFECTIVE {
         invalid!(
-            "the table is too sparse: its {reach}, where {} and {FEWEST_EFFECTIVE} are needed\n{lost} {}.\nSimulate more points there, and name their `density`. If the signal truly ends, `truncate` the posterior.",
+            "the table is too sparse: its {reach}, where {} and {FEWEST_EFFECTIVE} are needed\n\
+             {lost} {}.\n\
+             Simulate more points there, and name their `density`. If the signal truly ends, \
+             `truncate` the posterior.",
             percent(LEAST_COVERED),
             signal.bulk()?
         );

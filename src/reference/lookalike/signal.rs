@@ -23,7 +23,8 @@ impl Signal {
         let is_known = distribution.args().iter().all(Value::is_known);
         if !(is_single && is_known && distribution.kind() == Kind::Continuous) {
             invalid!(
-                "the signal needs a fixed, proper density of one number, such as `search.posterior()`, not {distribution}"
+                "the signal needs a fixed, proper density of one number, such as \
+                 `search.posterior()`, not {distribution}"
             );
         }
         let mark = |mass: f64, side| distribution.tail_quantile(&mass.into(), side)?.number();

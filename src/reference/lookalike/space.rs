@@ -84,7 +84,8 @@ impl Space {
 
 fn moving_bounds<T>(name: &str) -> Result<T> {
     invalid!(
-        "a look-alike prior needs a box, but the bounds of `{name}` depend on other parameters\nDeclare a share on `uniform(0, 1)`, and derive `{name}` from it."
+        "a look-alike prior needs a box, but the bounds of `{name}` depend on other parameters\n\
+         Declare a share on `uniform(0, 1)`, and derive `{name}` from it."
     )
 }
 
@@ -99,7 +100,9 @@ fn axes(statements: &[Statement]) -> Result<Vec<Axis>> {
                 let law = match prior.form() {
                     Form::Elements(law) if law.name() == "uniform" => law.clone(),
                     _ => invalid!(
-                        "a look-alike prior needs uniform priors, but `{name}` has {prior}\nThe priors only mark out the box. For a logarithmic scale declare ln({name}), and derive `{name}`."
+                        "a look-alike prior needs uniform priors, but `{name}` has {prior}\n\
+                         The priors only mark out the box. For a logarithmic scale declare \
+                         ln({name}), and derive `{name}`."
                     ),
                 };
                 let [Ok(low), Ok(high)] =
@@ -115,7 +118,9 @@ fn axes(statements: &[Statement]) -> Result<Vec<Axis>> {
                 });
             }
             Statement::Observation { .. } | Statement::Term { .. } => invalid!(
-                "a look-alike prior needs a space with uniform priors and no likelihood, but this one has {}\nAdd it afterwards, in a model that includes the look-alike prior.",
+                "a look-alike prior needs a space with uniform priors and no likelihood, but \
+                 this one has {}\n\
+                 Add it afterwards, in a model that includes the look-alike prior.",
                 statement.describe()
             ),
             Statement::Derived { .. } | Statement::Requirement { .. } => {}
@@ -148,7 +153,8 @@ impl<F: Fn(f64) -> f64 + Sync> Likelihood for Height<'_, F> {
         let mut variables = plan.evaluator();
         Ok(Box::new(move |position| match variables.call(position)?[*index] {
             s if s.is_nan() => invalid!(
-                "the signal `{name}` is NaN where {}\nNarrow the box, or give such points no signal with `where(ok, {name}, 0)`.",
+                "the signal `{name}` is NaN where {}\n\
+                 Narrow the box, or give such points no signal with `where(ok, {name}, 0)`.",
                 variables.describe(position)
             ),
             s => Ok((self.shape)(s.clamp(-LARGEST, LARGEST) + 0.0)),

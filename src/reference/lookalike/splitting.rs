@@ -148,12 +148,15 @@ impl Explorer<'_> {
             } else if contour.log_volume < -DEEPEST {
                 let (name, top) = (&space.name, sign * top);
                 self.doubts.push(format!(
-                    "`{name}` was still changing, at {top}, in 1e-260 of the box. The mass beyond that is counted as lost. Narrow the box."
+                    "`{name}` was still changing, at {top}, in 1e-260 of the box. The mass \
+                     beyond that is counted as lost. Narrow the box."
                 ));
                 break reach;
             } else if self.sites.len() * (space.dimension() + 8) > MOST_NUMBERS {
                 invalid!(
-                    "{} points are kept, and 1e{:.0} of the box still holds much of the posterior\nLower `live` from {}, or narrow the box.",
+                    "{} points are kept, and 1e{:.0} of the box still holds much of the \
+                     posterior\n\
+                     Lower `live` from {}, or narrow the box.",
                     self.sites.len(),
                     contour.log_volume / std::f64::consts::LN_10,
                     self.live

@@ -40,7 +40,8 @@ fn counting(host: Arc<Host>, options: Options) -> Result<Search> {
         (Some(count), Some(ratio), None, None) => Background::from_sideband(count, ratio)?,
         (None, None, Some(mean), Some(error)) => Background::from_estimate(mean, error)?,
         _ => invalid!(
-            "`counting` needs either `sideband` and `ratio`, or `background` and `error`\nFor a background that is known exactly give `error: 0`."
+            "`counting` needs either `sideband` and `ratio`, or `background` and `error`\n\
+             For a background that is known exactly give `error: 0`."
         ),
     };
     let Some(observed) = observed? else { invalid!("`counting` needs the count, as `observed`") };
@@ -71,7 +72,9 @@ fn bands(expected: Expected) -> IndexMap<&'static str, f64> {
 fn single(lib: &mut Library) {
     lib.add(
         "counting(options)",
-        "A counting experiment: `observed`, with either `sideband` and `ratio` or `background` and `error`. The mean background is (`sideband` + ½) / `ratio`. Printing it gives what a paper would quote.",
+        "A counting experiment: `observed`, with either `sideband` and `ratio` or `background` \
+         and `error`. The mean background is (`sideband` + ½) / `ratio`. Printing it gives what \
+         a paper would quote.",
         SEARCH,
         counting,
     );
@@ -94,7 +97,8 @@ fn single(lib: &mut Library) {
     let curves: [(&str, &str, Curve); 3] = [
         (
             "loglike",
-            "ln p(N | s), with the background integrated out. The signal may depend on a model's parameters.",
+            "ln p(N | s), with the background integrated out. The signal may depend on a model's \
+             parameters.",
             Search::ln_likelihood,
         ),
         ("prior", "The reference prior of the signal, as π(s) / π(0).", Search::prior_ratio),
@@ -124,7 +128,8 @@ fn single(lib: &mut Library) {
     );
     lib.add(
         "search.sample(options)",
-        "Independent draws of `signal` and `background` from their joint posterior. Options: `draws` and `seed`.",
+        "Independent draws of `signal` and `background` from their joint posterior. Options: \
+         `draws` and `seed`.",
         &on("sample(#{ draws: 1000 })"),
         |host: Arc<Host>, search: Search, options: Options| {
             options.allow(&["draws", "seed"])?;
@@ -135,13 +140,15 @@ fn single(lib: &mut Library) {
     );
     lib.add(
         "search.significance()",
-        "A map of the discrepancy `d`, `q` = √(2d), and the background-only `p_value` with its `z`. Only `z` is a number of sigmas.",
+        "A map of the discrepancy `d`, `q` = √(2d), and the background-only `p_value` with its \
+         `z`. Only `z` is a number of sigmas.",
         &on("significance()"),
         |host: Arc<Host>, search: Search| Significance::of(&search, host.monitor()).map(measures),
     );
     lib.add(
         "significance(searches)",
-        "The same for independent counts together: `d` adds, and the p-values combine by Fisher's method.",
+        "The same for independent counts together: `d` adds, and the p-values combine by \
+         Fisher's method.",
         &format!("significance([{SEARCH}, {SEARCH}])"),
         |host: Arc<Host>, searches: Vec<Search>| {
             Significance::combined(&searches, host.monitor()).map(measures)
@@ -152,7 +159,9 @@ fn single(lib: &mut Library) {
 fn limits(lib: &mut Library) {
     lib.add(
         "search.limit(options)",
-        "The upper limit on the signal. Options: `level` (0.95), and `method`, which is \"reference\", \"flat\", \"cls\" or \"asymptotic_cls\". The last two differ under 5 events, where \"cls\" is exact.",
+        "The upper limit on the signal. Options: `level` (0.95), and `method`, which is \
+         \"reference\", \"flat\", \"cls\" or \"asymptotic_cls\". The last two differ under 5 \
+         events, where \"cls\" is exact.",
         &on("limit(#{ method: \"cls\" })"),
         |host: Arc<Host>, search: Search, options: Options| {
             let (method, level) = method_and_level(&options, &[])?;
@@ -161,7 +170,8 @@ fn limits(lib: &mut Library) {
     );
     lib.add(
         "search.expected(options)",
-        "The limits that the background alone would give, as a map of `minus2 minus1 median plus1 plus2`. It takes the options of `limit`.",
+        "The limits that the background alone would give, as a map of `minus2 minus1 median \
+         plus1 plus2`. It takes the options of `limit`.",
         &on("expected()"),
         |host: Arc<Host>, search: Search, options: Options| {
             let (method, level) = method_and_level(&options, &[])?;
@@ -170,13 +180,16 @@ fn limits(lib: &mut Library) {
     );
     lib.add(
         "search.coverage(s, options)",
-        "How often the interval holds a true signal `s` when count and sideband are repeated. Options: `level` (0.95), `interval` (\"upper\" or \"central\"), `prior`, and the true `background`.",
+        "How often the interval holds a true signal `s` when count and sideband are repeated. \
+         Options: `level` (0.95), `interval` (\"upper\" or \"central\"), `prior`, and the true \
+         `background`.",
         &on("coverage([2, 8])"),
         |host: Arc<Host>, search: Search, s: Array, options: Options| {
             let interval = Interval {
                 prior: signal_prior(&options, &["level", "interval", "background"])?,
                 level: options.get("level")?.unwrap_or(LEVEL),
-                central: options.choice("interval", &[("upper", false), ("central", true)])? == Some(true),
+                central: options.choice("interval", &[("upper", false), ("central", true)])?
+                    == Some(true),
             };
             let mu = options.get("background")?.unwrap_or(search.count().background.mean);
             Ok(Array::new(s.shape(), search.coverage(interval, &s, mu, host.monitor())?))
@@ -188,18 +201,24 @@ fn several(lib: &mut Library) {
     let regions = format!("signal_strength([{SEARCH}, {SEARCH}], [1, 3])");
     lib.add(
         "signal_strength(searches, signals, options)",
-        "One strength that scales the `signals` expected in several regions. The option `correlation` is that of their backgrounds: a matrix, or one number for every pair.",
+        "One strength that scales the `signals` expected in several regions. The option \
+         `correlation` is that of their backgrounds: a matrix, or one number for every pair.",
         &regions,
         |searches: Vec<Search>, signals: Series, options: Options| {
             options.allow(&["correlation"])?;
-            let correlation = options.get::<Array>("correlation")?.map(|given| match given.shape() {
-                Shape::Scalar => {
-                    let mut matrix = linalg::identity(searches.len().min(Regions::MOST));
-                    matrix.make_mut().iter_mut().filter(|x| **x == 0.0).for_each(|x| *x = given[0]);
-                    matrix
-                }
-                _ => given,
-            });
+            let correlation =
+                options.get::<Array>("correlation")?.map(|given| match given.shape() {
+                    Shape::Scalar => {
+                        let mut matrix = linalg::identity(searches.len().min(Regions::MOST));
+                        matrix
+                            .make_mut()
+                            .iter_mut()
+                            .filter(|x| **x == 0.0)
+                            .for_each(|x| *x = given[0]);
+                        matrix
+                    }
+                    _ => given,
+                });
             Regions::new(searches, &signals, correlation.as_ref())
         },
     );
@@ -222,7 +241,8 @@ fn several(lib: &mut Library) {
     );
     lib.add(
         "regions.expected(options)",
-        "The bands of that limit, as in `search.expected`. Those of a credible limit come from `toys` (500) simulated experiments, with a `seed`.",
+        "The bands of that limit, as in `search.expected`. Those of a credible limit come from \
+         `toys` (500) simulated experiments, with a `seed`.",
         &format!("{regions}.expected(#{{ method: \"cls\" }})"),
         |host: Arc<Host>, regions: Regions, options: Options| {
             let (method, level) = method_and_level(&options, &["toys", "seed"])?;

@@ -216,12 +216,16 @@ fn example(rest: &str) -> String {
 pub fn define(lib: &mut Library) {
     lib.add(
         "density(data, options)",
-        "A smooth distribution estimated from a vector, a matrix of two columns or a column of draws; or from two vectors, `density(x, y, options)`. Options: `bounds`, `grid`, `alpha`, `weights`, `counts`, `effective_size`, `periodic`, `moments` and `stretch`.",
+        "A smooth distribution estimated from a vector, a matrix of two columns or a column of \
+         draws; or from two vectors, `density(x, y, options)`. Options: `bounds`, `grid`, \
+         `alpha`, `weights`, `counts`, `effective_size`, `periodic`, `moments` and `stretch`.",
         &example(""),
         |host: Arc<Host>, x: Source, second: Option<Second>, options: Options| match second {
             None => estimate(&host, &[x], &options),
             Some(Second::Source(y)) => estimate(&host, &[x, y], &options),
-            Some(Second::Options(first)) => options.allow(&[]).and_then(|()| estimate(&host, &[x], &first)),
+            Some(Second::Options(first)) => {
+                options.allow(&[]).and_then(|()| estimate(&host, &[x], &first))
+            }
         },
     );
     type Read = fn(&Estimate) -> Dynamic;
@@ -285,13 +289,15 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "d.curve",
-        "A table of `length_scale log_evidence_ratio entropy distance`, from MaxEnt to the histogram in even geodesic steps.",
+        "A table of `length_scale log_evidence_ratio entropy distance`, from MaxEnt to the \
+         histogram in even geodesic steps.",
         &example(".curve"),
         |host: Arc<Host>, d: Estimate| d.curve(host.monitor()),
     );
     lib.add(
         "d.modes(floor)",
-        "The local maxima on the grid that are at least `floor` (0.001) times as high as the highest.",
+        "The local maxima on the grid that are at least `floor` (0.001) times as high as the \
+         highest.",
         &example(".modes()"),
         |d: Estimate, floor: Option<f64>| {
             let floor = floor.unwrap_or(1e-3);
@@ -299,13 +305,18 @@ pub fn define(lib: &mut Library) {
                 invalid!("`floor` is a share of the highest density, from 0 to 1, not {floor}");
             }
             let modes = d.modes(floor);
-            let shape = if d.axes().len() == 1 { Shape::Vector(modes.len()) } else { Shape::Matrix(modes.len(), 2) };
+            let shape = if d.axes().len() == 1 {
+                Shape::Vector(modes.len())
+            } else {
+                Shape::Matrix(modes.len(), 2)
+            };
             Ok(Array::new(shape, modes.concat()))
         },
     );
     lib.add(
         "d.band(p)",
-        "A table of `x lower upper`: the central interval of probability `p` for the density at each grid point.",
+        "A table of `x lower upper`: the central interval of probability `p` for the density at \
+         each grid point.",
         &example(".band(0.68)"),
         band,
     );

@@ -112,7 +112,10 @@ fn on(rest: &str) -> String {
 fn sources(lib: &mut Library) {
     lib.add(
         "jacobian(f, point)",
-        "The derivatives of `f(p)`, samples by parameters: automatic if `f` can be traced, and else by checked finite differences. A complex result gives its real parts and then its imaginary ones. `jacobian(matrix, names)` and `jacobian(table)` take derivatives from elsewhere.",
+        "The derivatives of `f(p)`, samples by parameters: automatic if `f` can be traced, and \
+         else by checked finite differences. A complex result gives its real parts and then its \
+         imaginary ones. `jacobian(matrix, names)` and `jacobian(table)` take derivatives from \
+         elsewhere.",
         LINE,
         |host: Arc<Host>, function: Closure, point: Point| differentiate(&function, &point, &host),
     );
@@ -188,7 +191,13 @@ fn operations(lib: &mut Library) {
                 .into_script())
         });
     }
-    lib.add("f.plus(other)", "The same as `f + other`: independent experiments, matched by name. `k * f` is k times the data.", &on(".plus(2 * f)"), |fisher: Fisher, other: Fisher| fisher.plus(&other));
+    lib.add(
+        "f.plus(other)",
+        "The same as `f + other`: independent experiments, matched by name. `k * f` is k times \
+         the data.",
+        &on(".plus(2 * f)"),
+        |fisher: Fisher, other: Fisher| fisher.plus(&other),
+    );
     lib.add(
         "f.at(point)",
         "The same matrix, centred on `point`.",
@@ -221,7 +230,8 @@ fn operations(lib: &mut Library) {
     );
     lib.add(
         "f.reparametrize(old, point)",
-        "Changes to the parameters of `point`. `old(q)` gives a map of those that they replace; the rest stay.",
+        "Changes to the parameters of `point`. `old(q)` gives a map of those that they replace; \
+         the rest stay.",
         &on(".reparametrize(|q| #{ b: exp(q.ln_b) }, #{ ln_b: 0 })"),
         reparametrize,
     );

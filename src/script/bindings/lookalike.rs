@@ -15,13 +15,16 @@ use crate::script::host::Host;
 use crate::script::library::Library;
 use crate::script::options::Options;
 
-const PRIOR: &str = "let space = model(|m| m.derive(\"s\", m.param(\"x\", uniform(0, 9))^2)); let prior = space.lookalike(\"s\", gamma(9, 1), #{ live: 500, ess: 2000 });";
+const PRIOR: &str = "let space = model(|m| m.derive(\"s\", m.param(\"x\", uniform(0, 9))^2)); \
+    let prior = space.lookalike(\"s\", gamma(9, 1), #{ live: 500, ess: 2000 });";
 
 pub fn define(lib: &mut Library) {
     let on = |call: &str| format!("{PRIOR} prior.{call}");
     lib.add(
         "space.lookalike(name, signal, options)",
-        "The prior on a box of uniform parameters under which the derived value `name` follows the distribution `signal`, and equal signals are equally likely. It is a model. Options: `r`, from 0 to 1 for a flat prior; `live` (4000), `ess` (20000) and `seed`.",
+        "The prior on a box of uniform parameters under which the derived value `name` follows \
+         the distribution `signal`, and equal signals are equally likely. It is a model. \
+         Options: `r`, from 0 to 1 for a flat prior; `live` (4000), `ess` (20000) and `seed`.",
         &on("sample()"),
         |host: Arc<Host>, space: Model, name: String, signal: Distribution, options: Options| {
             options.allow(&["r", "live", "ess", "seed"])?;
@@ -37,7 +40,8 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "t.lookalike(name, signal, options)",
-        "The same prior as weighted draws, from a table of simulated points. Options: `r`, and `density`, the column with the density of points that are not uniform.",
+        "The same prior as weighted draws, from a table of simulated points. Options: `r`, and \
+         `density`, the column with the density of points that are not uniform.",
         "table(#{ s: linspace(0, 30, 1000) }).lookalike(\"s\", gamma(9, 1))",
         |host: Arc<Host>, table: Table, name: String, signal: Distribution, options: Options| {
             options.allow(&["r", "density"])?;
@@ -62,7 +66,8 @@ pub fn define(lib: &mut Library) {
     }
     lib.add(
         "prior.area(s)",
-        "The area term, dVolume/ds, in the parameters' units. It is NaN where the survey did not need to go.",
+        "The area term, dVolume/ds, in the parameters' units. It is NaN where the survey did not \
+         need to go.",
         &on("area(9)"),
         |model: Model, s: Array| {
             let prior = Lookalike::within(&model)?;
@@ -77,8 +82,13 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "rank(models, options)",
-        "A table `r name log_evidence error probability lost` for a map of models that each include a look-alike prior, or have no parameters. Options: `r`, a number or a list (0, 0.5 and 1), and `odds`, a map of prior odds (equal).",
-        &format!("{PRIOR} rank(#{{ a: model(|m| m.observe(\"y\", normal(m.include(prior).x, 1), 3)), b: model(|m| m.observe(\"y\", normal(0, 1), 3)) }})"),
+        "A table `r name log_evidence error probability lost` for a map of models that each \
+         include a look-alike prior, or have no parameters. Options: `r`, a number or a list (0, \
+         0.5 and 1), and `odds`, a map of prior odds (equal).",
+        &format!(
+            "{PRIOR} rank(#{{ a: model(|m| m.observe(\"y\", normal(m.include(prior).x, 1), 3)), \
+             b: model(|m| m.observe(\"y\", normal(0, 1), 3)) }})"
+        ),
         |host: Arc<Host>, models: IndexMap<String, Model>, options: Options| {
             options.allow(&["r", "odds"])?;
             let rs = options.get("r")?.unwrap_or_else(|| Array::from(vec![0.0, 0.5, 1.0]));

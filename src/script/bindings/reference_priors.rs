@@ -14,7 +14,8 @@ use crate::script::options::Options;
 pub fn define(lib: &mut Library) {
     let on = |call: &str| {
         format!(
-            "model(|m| m.observe(\"t\", exponential(m.param(\"rate\", uniform(0, 9))), [1, 2])).{call}"
+            "model(|m| m.observe(\"t\", exponential(m.param(\"rate\", uniform(0, 9))), [1, \
+             2])).{call}"
         )
     };
     lib.add(
@@ -31,17 +32,27 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "md.reference_prior(values, options)",
-        "The reference prior of a model of one parameter, regular or not, by simulation: a table `theta prior error`. Options: `at`, where the prior is 1 (the first value); `k`, the replications (500); `precision` (0.002) and `seed`.",
+        "The reference prior of a model of one parameter, regular or not, by simulation: a table \
+         `theta prior error`. Options: `at`, where the prior is 1 (the first value); `k`, the \
+         replications (500); `precision` (0.002) and `seed`.",
         &on("reference_prior([1, 2], #{ k: 50 })"),
         |host: Arc<Host>, model: Model, values: Array, options: Options| {
             options.allow(&["at", "k", "precision", "seed"])?;
-            let Some(&first) = values.first() else { invalid!("`reference_prior` needs at least one value") };
+            let Some(&first) = values.first() else {
+                invalid!("`reference_prior` needs at least one value")
+            };
             let settings = Settings {
                 replications: options.get("k")?,
                 precision: options.get("precision")?.unwrap_or(0.002),
                 seed: options.get("seed")?.map_or_else(|| host.run_seed(), Ok)?,
             };
-            reference_prior(&model, &values, options.get("at")?.unwrap_or(first), settings, host.monitor())
+            reference_prior(
+                &model,
+                &values,
+                options.get("at")?.unwrap_or(first),
+                settings,
+                host.monitor(),
+            )
         },
     );
 }

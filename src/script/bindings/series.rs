@@ -172,7 +172,8 @@ fn convention(options: &Options) -> Result<Convention> {
 
 fn on(rest: &str) -> String {
     format!(
-        "let series = gapped(#{{ n: 64, dt: 1, gaps: gap_comb(#{{ length: 2, period: 16 }}), noise: [|f| 0.1 / f, 1] }}); series{rest}"
+        "let series = gapped(#{{ n: 64, dt: 1, gaps: gap_comb(#{{ length: 2, period: 16 }}), \
+         noise: [|f| 0.1 / f, 1] }}); series{rest}"
     )
 }
 
@@ -180,7 +181,10 @@ pub fn define(lib: &mut Library) {
     patterns(lib);
     lib.add(
         "gapped(options)",
-        "An evenly sampled series. It needs `n`, `dt` and `noise`, a list of one-sided PSDs: functions, tables or numbers. It takes `gaps`, `channels`, `band`, `tukey`, `names` for the noise components, `rcond` for the tier `full`, and `solver` and `normalized` for the tier `exact`.",
+        "An evenly sampled series. It needs `n`, `dt` and `noise`, a list of one-sided PSDs: \
+         functions, tables or numbers. It takes `gaps`, `channels`, `band`, `tukey`, `names` for \
+         the noise components, `rcond` for the tier `full`, and `solver` and `normalized` for \
+         the tier `exact`.",
         &on(""),
         gapped,
     );
@@ -190,29 +194,48 @@ pub fn define(lib: &mut Library) {
     ] {
         lib.add(
             &format!("{name}(f, options)"),
-            &format!("The PSD of LISA's {about} noise in the A and E channels of second-generation TDI. Options: `amplitude` and `arm`, in SI units."),
+            &format!(
+                "The PSD of LISA's {about} noise in the A and E channels of second-generation \
+                 TDI. Options: `amplitude` and `arm`, in SI units."
+            ),
             &format!("{name}(0.003)"),
             move |f: Value, options: Options| {
                 options.allow(&["amplitude", "arm"])?;
-                part.density(&f, options.get("amplitude")?.unwrap_or(part.usual_amplitude()), options.get("arm")?.unwrap_or(Lisa::ARM))
+                part.density(
+                    &f,
+                    options.get("amplitude")?.unwrap_or(part.usual_amplitude()),
+                    options.get("arm")?.unwrap_or(Lisa::ARM),
+                )
             },
         );
     }
     properties(lib);
     lib.add(
         "series.calibrate(tier, jacobians, options)",
-        "Υ and Ξ of a tier, from one Jacobian for each channel. The tiers are `exact`, `full`, `convolved`, `scaled_whittle` and `whittle`. The option `convention` is `\"real\"` or `\"circular\"`.",
+        "Υ and Ξ of a tier, from one Jacobian for each channel. The tiers are `exact`, `full`, \
+         `convolved`, `scaled_whittle` and `whittle`. The option `convention` is `\"real\"` or \
+         `\"circular\"`.",
         &on(".calibrate(\"convolved\", [jacobian(|p| p.a * sin(series.times), #{ a: 1 })])"),
-        |host: Arc<Host>, series: Series, tier: Tier, jacobians: Several<Slopes>, options: Options| {
+        |host: Arc<Host>,
+         series: Series,
+         tier: Tier,
+         jacobians: Several<Slopes>,
+         options: Options| {
             let jacobians = Vec::from_iter(jacobians.0.into_iter().map(|one| one.0));
-            Ok(announced(series.calibrate(tier, &jacobians, convention(&options)?, host.monitor())?, &host))
+            Ok(announced(
+                series.calibrate(tier, &jacobians, convention(&options)?, host.monitor())?,
+                &host,
+            ))
         },
     );
     lib.add(
         "series.likelihood(tier, signals, log10_powers)",
-        "The distribution of the data under a tier, for `m.observe`. `signals` has a vector for each channel. `log10_powers` scales each noise component or, as one number, all of them.",
+        "The distribution of the data under a tier, for `m.observe`. `signals` has a vector for \
+         each channel. `log10_powers` scales each noise component or, as one number, all of them.",
         &on(".likelihood(\"exact\", 0, [0.1, 0]).logpdf(series.simulate()[0])"),
-        |host: Arc<Host>, series: Series, tier: Tier, signals: Value, powers: Option<Value>| series.likelihood(tier, &signals, &powers.unwrap_or(0.0.into()), host.monitor()),
+        |host: Arc<Host>, series: Series, tier: Tier, signals: Value, powers: Option<Value>| {
+            series.likelihood(tier, &signals, &powers.unwrap_or(0.0.into()), host.monitor())
+        },
     );
     lib.add(
         "series.simulate(signals, log10_powers)",
@@ -319,13 +342,21 @@ fn properties(lib: &mut Library) {
 fn patterns(lib: &mut Library) {
     lib.add(
         "gap_comb(options)",
-        "Gaps of `length` samples in every `period`, from `offset` on. Every pattern takes `taper`, the seconds over which the window rises beside a gap.",
+        "Gaps of `length` samples in every `period`, from `offset` on. Every pattern takes \
+         `taper`, the seconds over which the window rises beside a gap.",
         "gap_comb(#{ length: 10, period: 50 })",
         |options: Options| {
             const KEYS: [&str; 4] = ["length", "period", "offset", "taper"];
             options.allow(&KEYS)?;
-            let (length, period) = (required(&options, "length", "gap_comb")?, required(&options, "period", "gap_comb")?);
-            tapered(Pattern::Comb { length, period, offset: options.get("offset")?.unwrap_or(0) }, &options, &KEYS)
+            let (length, period) = (
+                required(&options, "length", "gap_comb")?,
+                required(&options, "period", "gap_comb")?,
+            );
+            tapered(
+                Pattern::Comb { length, period, offset: options.get("offset")?.unwrap_or(0) },
+                &options,
+                &KEYS,
+            )
         },
     );
     lib.add(
@@ -342,7 +373,8 @@ fn patterns(lib: &mut Library) {
     );
     lib.add(
         "gap_mask(observed, options)",
-        "Gaps from a mask that is true or 1 where a sample is observed. Values between 0 and 1 are a gate.",
+        "Gaps from a mask that is true or 1 where a sample is observed. Values between 0 and 1 \
+         are a gate.",
         "gap_mask([1, 1, 0, 1])",
         |mask: convert::Series, options: Options| tapered(Pattern::Mask(mask.0), &options, &[]),
     );

@@ -40,13 +40,13 @@ pub fn weights(from: f64, to: f64) -> Nodes {
 
 /// A Chebyshev series on an interval.
 #[derive(Clone, Debug)]
-pub struct Series {
+pub struct Polynomial {
     pub from: f64,
     pub to: f64,
     pub coefficients: Nodes,
 }
 
-impl Series {
+impl Polynomial {
     /// `values` are taken at [`nodes`].
     pub fn fit(from: f64, to: f64, values: Nodes) -> Self {
         // Without the offset, a large constant would leave its rounding in every coefficient.
@@ -93,7 +93,7 @@ impl Series {
 
 /// A costly function on 0 ≤ x ≤ `len`, fitted on each unit interval when that is first needed.
 #[derive(Debug)]
-pub struct Patchwork(Vec<OnceLock<Series>>);
+pub struct Patchwork(Vec<OnceLock<Polynomial>>);
 
 impl Patchwork {
     pub fn new(len: usize) -> Self {
@@ -101,9 +101,9 @@ impl Patchwork {
     }
 
     /// The series that holds `x`. Every call must pass the same `function`.
-    pub fn patch(&self, x: f64, function: impl FnOnce(Nodes) -> Nodes) -> &Series {
+    pub fn patch(&self, x: f64, function: impl FnOnce(Nodes) -> Nodes) -> &Polynomial {
         let index = (x as usize).min(self.0.len() - 1);
         let (from, to) = (index as f64, index as f64 + 1.0);
-        self.0[index].get_or_init(|| Series::fit(from, to, function(nodes(from, to))))
+        self.0[index].get_or_init(|| Polynomial::fit(from, to, function(nodes(from, to))))
     }
 }
