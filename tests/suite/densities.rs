@@ -274,6 +274,18 @@ fn fine_grids_converge_to_the_same_answer() {
     }
 }
 
+/// With so many observations behind each of a few values, the estimate is their histogram.
+#[test]
+fn a_field_that_rounding_keeps_from_settling_is_still_found() {
+    for size in ["1e9", "1e10", "1e11"] {
+        holds(&format!(
+            "let x = [1.0083587, 1.2472205, 0.1010321, -0.1677828, -0.987411, -5.3172948, 0.2705253, 0.2557153, 0.0337554];
+            let d = density(x, #{{ alpha: 5, bounds: [-5.4404585, 1.3172273], grid: 286, periodic: true, effective_size: {size} }});
+            [[abs(d.values - d.histogram).max() / d.histogram.max(), 0, 1e-4]]"
+        ));
+    }
+}
+
 #[test]
 fn weights_and_counts_mean_what_they_say() {
     holds(&two_peaks(

@@ -144,10 +144,14 @@ impl<'a> Solver<'a> {
     /// Moves to the minimum at `q`, to within a Newton decrement of `tolerance`.
     pub fn go(&mut self, q: f64, tolerance: f64) -> Result<()> {
         const MOST_STEPS: usize = 3000;
+        // Between huge counts φ can reach 1e7, whose rounding holds the decrement far above `floor`.
+        // One that has set no new low for so many steps is accepted, if ln E cannot feel it.
+        const PATIENCE: usize = 20;
+        const HARMLESS: f64 = 1e-2;
         let (isa, problem) = (Isa::best(), self.problem);
         self.predict(q);
         let floor = 100.0 * self.hessian.rounding() + 1e-18 * problem.total;
-        let mut previous = f64::INFINITY;
+        let (mut previous, mut least, mut stalls) = (f64::INFINITY, f64::INFINITY, 0);
         for _ in 0..MOST_STEPS {
             self.monitor.check()?;
             let ln_det = self.hessian.factor(&self.w, q.sqrt());
@@ -163,13 +167,11 @@ impl<'a> Solver<'a> {
             }
             let bend = isa.dot(&self.step.v, &self.step.v);
             let decrement = bend + isa.dot(&self.scratch, &self.step.phi);
-            if std::env::var_os("DBG").is_some() {
-                eprintln!(
-                    "q {q:e} dec {decrement:e} tol {tolerance:e} floor {floor:e} phi {:e}",
-                    self.bead.field.phi.iter().fold(0.0, |a: f64, b| a.max(b.abs()))
-                );
-            }
-            if decrement < tolerance || previous / 4.0 < decrement && decrement < floor {
+            (least, stalls) = if decrement < least { (decrement, 0) } else { (least, stalls + 1) };
+            if decrement < tolerance
+                || previous / 4.0 < decrement && decrement < floor
+                || stalls > PATIENCE && decrement < HARMLESS
+            {
                 self.bead.action = self.action() - decrement / 2.0;
                 self.bead.free_energy = self.bead.action + ln_det / 2.0;
                 self.factored = true;
