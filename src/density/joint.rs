@@ -102,8 +102,10 @@ impl Joint for Estimate {
         inside & within(y - shear.slope * (x - shear.origin), study.axes[1].bounds)
     }
 
-    fn ln_density<'g>(&self, _: &'g Graph, _: &[Expr<'g>], x: Expr<'g>) -> Expr<'g> {
-        self.lookup(Query::LnDensity, &[coordinate(x, 0), coordinate(x, 1)])
+    /// A chain moves freely in the plane, so only this keeps it in the box.
+    fn ln_density<'g>(&self, graph: &'g Graph, p: &[Expr<'g>], x: Expr<'g>) -> Expr<'g> {
+        let within = self.lookup(Query::LnDensity, &[coordinate(x, 0), coordinate(x, 1)]);
+        self.contains(graph, p, x).guard(within)
     }
 
     fn cube_len(&self) -> usize {

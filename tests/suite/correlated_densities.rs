@@ -78,6 +78,20 @@ fn bands_lie_on_the_upright_grid() {
     );
 }
 
+/// The data pull against the edge of the box, on upright bins and on leaning ones.
+#[test]
+fn a_chain_stays_within_the_box_of_its_prior() {
+    for y in ["uniform(0, 1).draw(4000)", "x + normal(0, 0.01).draw(4000)"] {
+        holds(&format!(
+            "let x = uniform(5, 6).draw(4000);
+            let d = density(x, {y}, #{{ grid: 16 }});
+            let fit = model(|m| m.observe(\"y\", normal(m.param(\"p\", d)[0], 1), 7)).sample();
+            let row = fit.summary().row(0);
+            [[row.mean, normal(7, 1).truncate(5, 6).mean(), 0.02 + 4 * min(row.mcse, 0.02)]]"
+        ));
+    }
+}
+
 #[test]
 fn a_degenerate_posterior_is_named_and_saved_whole() {
     let folder = Folder::new();
