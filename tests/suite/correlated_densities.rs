@@ -61,7 +61,7 @@ fn bounds_cut_across_the_ridge() {
             [d.pdf([0.02, -1e-9]), 0, 0], [draws.column(1).min(), 0.001, 0.001],
             [d.pdf(square).mean(), 1, 1e-3],
             [((draws.column(0) < 0.2) & (draws.column(1) < 0.1)).mean(), d.cdf([0.2, 0.1]), 0.007],
-            [d.marginals().cdf(0.1)[1], d.cdf([1, 0.1]), 1e-4],
+            [d.cdf([1, d.quantile(0.1)[1]]), 0.1, 1e-4],
             [prior.gradient(#{ p: [0.05, 0.03] }).p[0], rise, 1e-4],
         ]",
     );
