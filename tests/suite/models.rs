@@ -116,3 +116,11 @@ fn a_logistic_curve_written_out_keeps_its_tails() {
     let md = "model(|m| m.observe(\"k\", bernoulli(1 / (1 + exp(-m.param(\"b\", flat())))), 0))";
     assert_eq!(number(&format!("{md}.logp(#{{ b: 40 }})")), -40.0);
 }
+
+/// ln Φ(−12), from mpmath.
+#[test]
+fn a_probit_keeps_both_its_tails() {
+    let md = "model(|m| m.observe(\"k\", bernoulli(normal(0, 1).cdf(m.param(\"b\", flat()) * [1, -1])), [0, 1]))";
+    let found = number(&format!("{md}.logp(#{{ b: 12 }})"));
+    assert!((found + 2.0 * 75.4106730015688).abs() < 1e-11, "{found}");
+}
