@@ -4,12 +4,12 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::checkpoint::{Checkpoint, Snapshot};
-use super::{Fit, Method, SampleOptions, Stopped, prior};
+use super::{Fit, Method, SampleOptions, Stopped, cutoff, prior};
 use crate::draws::{Design, HIGHEST_RHAT, Origin};
 use crate::error::invalid;
 use crate::math::random::{self, Stream};
 use crate::math::{MAX_LEN, Shape};
-use crate::model::{Coordinates, Model};
+use crate::model::{Coordinates, Model, Quantity, Usage};
 use crate::monitor::{Monitor, Task};
 use crate::store::{Archive, Json, Resume, Stored, stored};
 use crate::{Error, Result};
@@ -127,7 +127,13 @@ pub fn run<C: Chain>(
         checkpoint.restore(&mut [(method.name(), &mut run)], monitor)?;
     }
     let error = match complete(&mut run, options, checkpoint.as_deref_mut(), monitor) {
-        Ok(fit) => return Ok(fit),
+        Ok(fit) => {
+            let (at, dimension) = (Coordinates::Free, model.dimension(Coordinates::Free));
+            let usage = if method == Method::Nuts { Usage::GRADIENTS } else { Usage::VALUES };
+            let points = run.chains.iter().flat_map(|(_, trail)| trail.points.chunks(dimension));
+            let plan = model.plan(Quantity::Posterior(at), usage)?;
+            return Ok(cutoff::noted(fit, &plan, at, &Vec::from_iter(points)));
+        }
         Err(error) => error,
     };
     if let Some(checkpoint) = checkpoint.filter(|_| monitor.is_cancelled()) {

@@ -6,9 +6,10 @@ use std::time::Instant;
 use rand::RngExt;
 
 use super::checkpoint::{Checkpoint, Snapshot};
+use super::fit::systematic;
 use super::nested::{self, Descent};
 use super::prior::{self, Pool, effective_size};
-use super::{Fit, Method, SampleOptions, Stopped};
+use super::{Fit, Method, SampleOptions, Stopped, cutoff};
 use crate::draws::{Design, Evidence, Origin};
 use crate::math::random::{self, Stream};
 use crate::model::{Coordinates, Model, Plan, Quantity, Usage};
@@ -183,7 +184,12 @@ fn run_series(
     let error = match evidence
         .and_then(|evidence| draws(model, at, options, run.clone(), Some(evidence)))
     {
-        Ok(fit) => return Ok(fit),
+        Ok(fit) => {
+            let (all, weights) = (run.points(), fit.draws.weights());
+            let typical = systematic(&weights, 1000, &mut series.seeds).into_iter();
+            let points = Vec::from_iter(typical.map(|i| &all[all.len() - weights.len() + i][..]));
+            return Ok(cutoff::noted(fit, &density.plan, at, &points));
+        }
         Err(error) => error,
     };
     let partial = || draws(model, at, options, run, None);

@@ -3,6 +3,7 @@
 mod chains;
 mod checkpoint;
 mod compare;
+mod cutoff;
 mod ensemble;
 mod evidence;
 mod fingerprint;

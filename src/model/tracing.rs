@@ -101,7 +101,7 @@ fn freeze(trace: &Trace, record: &Record) -> Result<Traced> {
 /// Whether the body and its trace declare the same things at a few points.
 fn agree(body: &dyn Body, traced: &Traced) -> Result<bool> {
     let mut agreed = 0;
-    for attempt in 0..4 * CHECKS {
+    for attempt in 0..ATTEMPTS {
         // The body draws the point, and the trace is then given the very same numbers.
         let (mut direct, outcome) = run(body, Source::Start(prior_draw(attempt)));
         let point: Vec<Array> =

@@ -351,3 +351,19 @@ fn a_model_with_no_likelihood_says_so() {
     }
     assert_eq!(warnings(&Folder::new(), &sample("method: \"prior\"")), "");
 }
+
+#[test]
+fn a_posterior_that_a_table_cuts_off_says_so() {
+    for (method, (datum, is_cut)) in ["nuts", "ensemble", "nested"]
+        .into_iter()
+        .flat_map(|m| [(m, (1.9, true)), (m, (1.0, false))])
+    {
+        let printed = text(&format!(
+            r#"let f = interpolate([0, 2], [0, 2]);
+            model(|m| m.observe("y", normal(f.call(m.param("a", normal(1, 10))), 0.1), {datum:?}))
+                .sample(#{{ method: "{method}" }})"#
+        ));
+        let note = "is cut off there: a point is outside the table, which covers 0.0 to 2.0";
+        assert_eq!(printed.contains(note), is_cut, "{printed}");
+    }
+}
