@@ -13,12 +13,11 @@ use super::host::lock;
 /// Rhai's lines and columns stop counting here.
 pub const LAST: usize = u16::MAX as usize;
 
-/// Replaces `removed` characters from a column on. Lines and columns count from one.
+/// Inserts text before a column. Lines and columns count from one.
 #[derive(Clone, Debug)]
 pub struct Edit {
     pub line: usize,
     pub column: usize,
-    pub removed: usize,
     pub text: String,
 }
 
@@ -57,13 +56,11 @@ impl Source {
         let mut edited = "\n".repeat(self.offset);
         let mut edits = self.edits.iter().peekable();
         for (line, text) in (self.offset + 1..).zip(self.text.split('\n')) {
-            let mut skip = 0;
             for (column, character) in (1..).zip(text.chars().chain(['\n'])) {
                 while let Some(edit) = edits.next_if(|at| (at.line, at.column) == (line, column)) {
                     edited.push_str(&edit.text);
-                    skip += edit.removed;
                 }
-                if skip == 0 { edited.push(character) } else { skip -= 1 }
+                edited.push(character);
             }
         }
         // Whatever closes at the very end goes below any comment there.
@@ -76,7 +73,7 @@ impl Source {
         let mut column = position.position().unwrap_or(1);
         for edit in self.edits.iter().filter(|edit| edit.line == line) {
             if column >= edit.column {
-                column = (column + edit.removed).saturating_sub(edit.text.len()).max(edit.column);
+                column = column.saturating_sub(edit.text.len()).max(edit.column);
             }
         }
         let line = line.saturating_sub(self.offset).max(1);

@@ -45,6 +45,11 @@ gives! {
     ranges_take_whole_floats: "let n = 0; for i in 0..1e3 { n += 1; } n" => "1000", "vec(0..=4/2)" => "[0, 1, 2]";
     lists_add_element_by_element: "[1.0, 2.0] + [3.0, 4.0]" => "[4, 6]", "concat([1], [\"a\"])" => "[1, \"a\"]";
     switch_matches_by_value: "switch 4 / 2 { 2 => 1, _ => 0 }" => "1", "switch 2 { 1.0 | 2.0 => 1, _ => 0 }" => "1", "switch 1 > 0 { true => 1, _ => 0 }" => "1";
+    a_case_may_group_its_digits: "switch 2000 { 2_000.0 => 1, _ => 0 }" => "1", "switch -2 { -2.0 if true => 1, _ => 0 }" => "1";
+    blocks_may_stand_anywhere_in_an_operand:
+        "-loop { break 2; }^2" => "-4", "-switch { 1 } { 1 => 2, _ => 3 }^2" => "-4",
+        "-if if true { false } else { true } { 1 } else if false { 2 } else { 3 }^2" => "-9",
+        "let f = []; for x in if true { [1, 2].map(|v| v) } else { [] } { f.push(|| x); } f[0].call()" => "1";
     the_rest_is_mended: "round(2.567, 2)" => "2.57", "let a = [2, 1.5]; a.sort(); a" => "[1.5, 2]", "-0.0" => "-0.0", "1 // one" => "1";
 }
 
@@ -95,7 +100,10 @@ fn long_formulas_work_and_endless_ones_are_refused() {
     refused(&format!("{}1{}", "(".repeat(5000), ")".repeat(5000)), &["Split the formula"]);
     refused("fn f(n) { f(n + 1) } f(0)", &["nested"]);
     let long_line = format!("let v = [{}]; -v[0]^2", vec!["-1"; 30_000].join(", "));
-    refused(&long_line, &["65535"]);
+    for huge in [long_line, "1;\r".repeat(65_001), format!("{}\n", "1;".repeat(50)).repeat(50_000)]
+    {
+        refused(&huge, &["too large", "4 MiB", "65000"]);
+    }
 }
 
 /// A formula with its value under the usual precedence. `level` 0 is a sum, 1 a product, 2 a sign, 3 a power.
@@ -180,4 +188,19 @@ fn a_closure_made_in_a_loop_keeps_the_values_of_its_pass() {
     assert_eq!(text(&format!("{made} all.map(|f| f.call())")), "[50, 71]");
     let nested = "let all = []; for a in 1..3 { for b in 1..3 { all.push(|k| k * a + b) } }";
     assert_eq!(text(&format!("{nested} all.map(|f| f.call(10))")), "[11, 12, 21, 22]");
+}
+
+#[test]
+fn a_reserved_word_that_cannot_be_a_name_is_called_one() {
+    for (code, word, role) in [
+        ("fn go(x) { x }", "go", "a function"),
+        ("let x = 1;\nprivate fn\n loop() { 1 }", "loop", "a function"),
+        ("let in = 1", "in", "a variable"),
+        ("let f = |x, do| 1", "do", "a variable"),
+        ("for as in 0..3 {}", "as", "a variable"),
+        ("#{ a: 1, until: 2 }", "until", "a key"),
+        ("let p = #{}; p.for", "for", "a property"),
+    ] {
+        refused(code, &[&format!("`{word}` is a reserved word"), role]);
+    }
 }

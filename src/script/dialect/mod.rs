@@ -7,14 +7,17 @@
 mod rewrite;
 mod tokens;
 mod traps;
+mod words;
 
 use std::cell::RefCell;
 use std::path::Path;
 
-use rhai::{AST, Engine, EvalAltResult, Module, Position, ScriptFuncDef, Token};
+use rhai::{
+    AST, Engine, EvalAltResult, Module, ParseError, ParseErrorType, Position, ScriptFuncDef, Token,
+};
 
 use super::failure::Raised;
-use super::sources::{LAST, Sources};
+use super::sources::Sources;
 pub use rewrite::{CAUGHT, COPY, PLAIN};
 use tokens::Tokens;
 
@@ -22,22 +25,8 @@ thread_local! {
     static RECORDED: RefCell<Option<Vec<(Token, Position)>>> = const { RefCell::new(None) };
 }
 
-/// Rhai gives these a meaning. The other words that it reserves are free for scripts.
-const KEPT: [&str; 13] = [
-    "eval",
-    "print",
-    "debug",
-    "call",
-    "curry",
-    "type_of",
-    "this",
-    "Fn",
-    "is_def_var",
-    "is_def_fn",
-    "is_shared",
-    "__plain",
-    "@",
-];
+/// In bytes. Arbitrary, and far above any script that holds no data.
+const LARGEST: usize = 4 << 20;
 
 pub fn install(engine: &mut Engine) {
     #[expect(deprecated, reason = "Rhai marks its volatile interfaces so; the version is pinned")]
@@ -45,11 +34,7 @@ pub fn install(engine: &mut Engine) {
         let token = match token {
             Token::XOr => Token::PowerOf,
             Token::XOrAssign => Token::PowerOfAssign,
-            Token::Reserved(word)
-                if word.starts_with(char::is_alphabetic) && !KEPT.contains(&word.as_str()) =>
-            {
-                Token::Identifier(word)
-            }
+            Token::Reserved(word) if words::is_free(&word) => Token::Identifier(word),
             token => token,
         };
         RECORDED.with_borrow_mut(|recorded| {
@@ -66,6 +51,7 @@ pub fn install(engine: &mut Engine) {
     engine.disable_symbol("eval");
 }
 
+/// Undoes [`rewrite::HIDDEN`].
 fn unhidden(mut ast: AST) -> AST {
     let mut functions = Module::new();
     for definition in ast.iter_fn_def() {
@@ -80,6 +66,30 @@ fn unhidden(mut ast: AST) -> AST {
     ast
 }
 
+fn check_size(name: &str, text: &str) -> Result<(), Raised> {
+    /// Edits are placed by line and column, which Rhai counts only a little further.
+    const MOST: usize = 65_000;
+    let lines = || text.lines().flat_map(|line| line.split('\r'));
+    if text.len() > LARGEST || lines().count() > MOST || lines().any(|line| line.len() > MOST) {
+        let message = format!(
+            "{name} is too large: a script may have {} MiB, in up to {MOST} lines of up to {MOST} \
+             bytes\nMove its data to a file.",
+            LARGEST >> 20
+        );
+        return Err(EvalAltResult::ErrorRuntime(message.into(), Position::NONE).into());
+    }
+    Ok(())
+}
+
+/// The error for a text that could be parsed until it was edited.
+fn spoilt(error: ParseError) -> Raised {
+    if *error.err_type() == ParseErrorType::ExprTooDeep {
+        return error.into();
+    }
+    let message = format!("this is a fault in priori; please report it with the script\n{error}");
+    EvalAltResult::ErrorRuntime(message.into(), error.position()).into()
+}
+
 pub fn compile(
     engine: &Engine,
     sources: &Sources,
@@ -87,6 +97,7 @@ pub fn compile(
     folder: &Path,
     text: &str,
 ) -> Result<AST, Raised> {
+    check_size(name, text)?;
     let mut source = sources.draft(name, folder, text);
     RECORDED.set(Some(Vec::new()));
     let first = engine.compile(source.edited());
@@ -98,19 +109,12 @@ pub fn compile(
             .collect();
     }
     let checked = traps::check(&tokens, &source).and_then(|()| {
-        let ast = first?;
-        let edits = rewrite::edits(&tokens);
-        if edits.iter().any(|edit| edit.line == LAST || (LAST..usize::MAX).contains(&edit.column)) {
-            let limit = format!(
-                "a script may have {LAST} lines of {LAST} characters; move its data to a file"
-            );
-            return Err(EvalAltResult::ErrorRuntime(limit.into(), Position::NONE).into());
-        }
-        source.edits = edits;
+        let ast = first.map_err(|error| words::explained(error, &tokens, &source))?;
+        source.edits = rewrite::edits(&tokens);
         if source.edits.is_empty() {
             Ok(ast)
         } else {
-            Ok(unhidden(engine.compile(source.edited())?))
+            Ok(unhidden(engine.compile(source.edited()).map_err(spoilt)?))
         }
     });
     sources.add(source);

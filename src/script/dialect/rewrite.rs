@@ -51,13 +51,13 @@ pub fn edits(tokens: &Tokens) -> Vec<Edit> {
 
 impl Editor<'_> {
     /// Inserts `text` `shift` characters into token `i`.
-    fn insert(&mut self, i: usize, shift: usize, text: &str) -> &mut Edit {
+    fn insert(&mut self, i: usize, shift: usize, text: &str) {
         let position = self.tokens.position(i);
         let (line, column) = match position.line().zip(position.position()) {
             Some((line, column)) => (line, column + shift),
             None => (usize::MAX, usize::MAX),
         };
-        self.edits.push_mut(Edit { line, column, removed: 0, text: text.into() })
+        self.edits.push(Edit { line, column, text: text.into() });
     }
 
     fn hide_shadowed_functions(&mut self) {
@@ -90,10 +90,11 @@ impl Editor<'_> {
             Token::FloatConstant(x)
                 if self.is_case(i) && x.0.fract() == 0.0 && x.0.abs() < 9e15 =>
             {
-                self.insert(i, 0, &(*x.0 as i64).to_string()).removed = x.1.len();
+                // `switch` sees a whole number as an integer.
+                self.insert(i, 0, &format!("{} | ", *x.0 as i64));
             }
             Token::FloatConstant(x) if x.0.is_sign_negative() => self.bind_first(i, i),
-            Token::Switch => _ = self.insert(i, "switch".len(), &format!(" 0 {PLAIN} ")),
+            Token::Switch => self.insert(i, "switch".len(), &format!(" 0 {PLAIN} ")),
             Token::For => self.renew_loop_variables(i),
             Token::Catch => {
                 let named = *tokens.get(i + 1) == Token::LeftParen;
@@ -118,11 +119,7 @@ impl Editor<'_> {
     /// otherwise share one, and see its last value.
     fn renew_loop_variables(&mut self, start: usize) {
         let tokens = self.tokens;
-        let header = start + 1..tokens.after(start + 1);
-        let mut block = header.end;
-        while !matches!(tokens.get(block), Token::LeftBrace | Token::EOF) {
-            block = tokens.after(block);
-        }
+        let (header, block) = (start + 1..tokens.after(start + 1), tokens.block(start));
         if (block..tokens.after(block)).any(|i| matches!(tokens.get(i), Token::Pipe | Token::Or)) {
             let copies = header.filter_map(|i| match tokens.get(i) {
                 Token::Identifier(name) => Some(format!("let {name} = {name};")),

@@ -17,6 +17,10 @@ fn closes(token: &Token) -> bool {
     matches!(token, Token::RightParen | Token::RightBracket | Token::RightBrace)
 }
 
+fn has_blocks(token: &Token) -> bool {
+    matches!(token, Token::If | Token::Switch | Token::While | Token::Loop | Token::For)
+}
+
 fn is_word(token: &Token) -> bool {
     matches!(token, Token::Identifier(_) | Token::Reserved(_))
 }
@@ -52,21 +56,39 @@ impl Tokens {
         self.list.get(i).map_or(Position::NONE, |&(_, position)| position)
     }
 
+    /// What is left of `line` from token `i` on, which stands in it.
+    pub fn rest_of<'a>(&self, line: &'a str, i: usize) -> Option<&'a str> {
+        Some(&line[line.char_indices().nth(self.position(i).position()? - 1)?.0..])
+    }
+
     /// The index after token `i`, or after the whole group that it opens.
     pub fn after(&self, i: usize) -> usize {
         self.partners.get(i).map_or(i, |&partner| partner.max(i)) + 1
     }
 
-    /// The index after the blocks of the `if` or `switch` at `i`.
+    /// The brace that ends the head of the `if`, `else`, `switch` or loop at `i`. The head may hold
+    /// blocks of its own.
+    pub fn block(&self, mut i: usize) -> usize {
+        use Token::*;
+        i += 1;
+        loop {
+            i = match self.get(i) {
+                EOF => return i,
+                LeftBrace if !matches!(self.before(i), If | Switch | While | In) => return i,
+                token if has_blocks(token) => self.after_blocks(i),
+                _ => self.after(i),
+            };
+        }
+    }
+
+    /// The index after all the blocks of the `if`, `switch` or loop at `i`.
     pub fn after_blocks(&self, mut i: usize) -> usize {
         loop {
-            while !matches!(self.get(i), Token::LeftBrace | Token::EOF) {
-                i = self.after(i);
-            }
-            i = self.after(i);
+            i = self.after(self.block(i));
             if *self.get(i) != Token::Else {
                 return i;
             }
+            i += usize::from(*self.get(i + 1) == Token::If);
         }
     }
 
@@ -79,7 +101,7 @@ impl Tokens {
         while matches!(self.get(i), InterpolatedString(_)) {
             i = self.after(i + 1);
         }
-        i = if matches!(self.get(i), If | Switch) { self.after_blocks(i) } else { self.after(i) };
+        i = if has_blocks(self.get(i)) { self.after_blocks(i) } else { self.after(i) };
         loop {
             i = match self.get(i) {
                 Period | Elvis | DoubleColon => i + 2,

@@ -12,7 +12,7 @@ pub fn check(tokens: &Tokens, source: &Source) -> Result<(), Raised> {
         let ends_line = tokens.position(i).line() != tokens.position(i + 1).line();
         let rest = || {
             let line = lines.get(tokens.position(i).line()?.checked_sub(source.offset + 1)?)?;
-            Some(&line[line.char_indices().nth(tokens.position(i).position()? - 1)?.0..])
+            tokens.rest_of(line, i)
         };
         if ends_line && rest().is_some_and(|rest| divides_in_comment(tokens.get(i), rest)) {
             return refuse(
@@ -30,7 +30,8 @@ pub fn check(tokens: &Tokens, source: &Source) -> Result<(), Raised> {
         if let Some(sign) = sign_after_branches(tokens, i) {
             return refuse(
                 "an `if` or `switch` that starts a statement ends at its last brace, so this sign \
-                 would start a new one\nPut round brackets around it: `(if c { a } else { b }) - 3`.",
+                 would start a new one\n\
+                 Put round brackets around it: `(if c { a } else { b }) - 3`.",
                 tokens.position(sign),
             );
         }
