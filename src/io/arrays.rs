@@ -40,7 +40,8 @@ fn columns(name: &str, shape: &[usize], data: &Data) -> Result<Vec<(String, Colu
             }))
         }
         _ => invalid!(
-            "the array `{own}` has the shape {shape:?}, which is not a table's\n`load` reads any shape."
+            "the array `{own}` has the shape {shape:?}, which is not a table's\n\
+             `load` reads any shape."
         ),
     })
 }

@@ -152,7 +152,11 @@ impl Entry {
 pub fn read(path: &Path, wanted: Option<&str>) -> Result<Measurement> {
     let text = super::source::read_within(path, LARGEST)?;
     let options = serde_saphyr::options! {
-        budget: serde_saphyr::budget! { max_events: 20_000_000, max_nodes: 10_000_000, enforce_alias_anchor_ratio: false },
+        budget: serde_saphyr::budget! {
+            max_events: 20_000_000,
+            max_nodes: 10_000_000,
+            enforce_alias_anchor_ratio: false,
+        },
         with_snippet: false,
     };
     let file = serde_saphyr::from_str_with_options(&text, options)
@@ -353,7 +357,8 @@ impl Measurement {
             }
             (Some(_), _) if errors.is_some() || !self.name.to_lowercase().contains("cov") => {
                 invalid!(
-                    "`{}` holds correlations, so it needs the option `errors` with one for each of its {count} bins",
+                    "`{}` holds correlations, so it needs the option `errors` with one for each \
+                     of its {count} bins",
                     self.name
                 )
             }

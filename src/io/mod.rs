@@ -14,6 +14,7 @@ use std::path::Path;
 pub use delimited::Layout;
 use delimited::Reading;
 use source::Source;
+pub use source::read_within;
 
 use crate::Result;
 use crate::error::invalid;
@@ -23,7 +24,7 @@ use crate::store::{self, Archive};
 
 /// The text of a file in UTF-8, or in UTF-16 with its byte-order mark.
 pub fn read_text(path: &Path) -> Result<String> {
-    source::read_within(path, 1 << 30)
+    read_within(path, 1 << 30)
 }
 
 /// The extension that names the format, which a further `.gz` does not hide.

@@ -21,7 +21,7 @@ const SIDES: (u32, u32) = (1 << 20, 1 << 14);
 type Workbook = Xlsx<BufReader<File>>;
 
 pub fn read(path: &Path, layout: &Layout, monitor: &Monitor) -> Result<Reading> {
-    check(path)?;
+    let never_computed = check(path)?;
     let mut workbook: Workbook = calamine::open_workbook(path).map_err(damaged)?;
     let sheets = Vec::from_iter(workbook.sheets_metadata().iter().cloned());
     let mut found = Vec::new();
@@ -42,7 +42,8 @@ pub fn read(path: &Path, layout: &Layout, monitor: &Monitor) -> Result<Reading> 
         (_, Some(name)) => return Err(unknown("sheet", name, sheets.iter().map(|one| &*one.name))),
         _ => invalid!("every sheet is empty"),
     };
-    let source = Source::Memory(as_text(&mut workbook, name, monitor)?.into_bytes().into());
+    let text = as_text(&mut workbook, name, layout.skip, never_computed, monitor)?;
+    let source = Source::Memory(text.into_bytes().into());
     let layout = Layout { delimiter: Some(b','), ..layout.clone() };
     let mut reading = delimited::read(&source, &layout, monitor)?;
     if filled.len() > 1 {
@@ -55,11 +56,15 @@ pub fn read(path: &Path, layout: &Layout, monitor: &Monitor) -> Result<Reading> 
 }
 
 /// Tests the sizes and checksums of all members, and a count that calamine would allocate unseen.
-fn check(path: &Path) -> Result<()> {
+/// Says whether the workbook asks to be computed on opening, as those that a program wrote do.
+fn check(path: &Path) -> Result<bool> {
+    let mut never_computed = false;
     Zip::open(path)?.each(|name, size, member| {
-        if name.to_lowercase().ends_with("sharedstrings.xml") {
+        let name = name.to_lowercase();
+        if name.ends_with("sharedstrings.xml") || name.ends_with("workbook.xml") {
             let mut bytes = Vec::new();
             member.read_to_end(&mut bytes).map_err(damaged)?;
+            never_computed |= memchr::memmem::find(&bytes, b"fullCalcOnLoad=\"1\"").is_some();
             for at in memchr::memmem::find_iter(&bytes, b"uniqueCount").take(100) {
                 let digits = bytes[at..].iter().skip_while(|byte| !byte.is_ascii_digit());
                 let digits = digits.take_while(|byte| byte.is_ascii_digit());
@@ -69,7 +74,8 @@ fn check(path: &Path) -> Result<()> {
             }
         }
         Ok(())
-    })
+    })?;
+    Ok(never_computed)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,8 +88,9 @@ enum Content {
 fn content(workbook: &mut Workbook, sheet: &str) -> Result<Content> {
     let (mut cells, mut content) =
         (workbook.worksheet_cells_reader(sheet).map_err(damaged)?, Content::Nothing);
-    while let Some(cell) = cells.next_cell().map_err(damaged)? {
-        match cell.get_value() {
+    while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
+        match cell.value {
+            DataRef::Empty if cell.formula.is_some() => return Ok(Content::Numbers),
             DataRef::Float(_) | DataRef::Int(_) => return Ok(Content::Numbers),
             DataRef::Empty => {}
             _ => content = Content::Text,
@@ -93,17 +100,32 @@ fn content(workbook: &mut Workbook, sheet: &str) -> Result<Content> {
 }
 
 /// A line for each row, so that a message's line is the row that the user sees.
-fn as_text(workbook: &mut Workbook, sheet: &str, monitor: &Monitor) -> Result<String> {
+fn as_text(
+    workbook: &mut Workbook,
+    sheet: &str,
+    skip: usize,
+    never_computed: bool,
+    monitor: &Monitor,
+) -> Result<String> {
     let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
     // Each line, and the column that it has reached.
     let (mut lines, mut size) = (Vec::<(String, u32)>::new(), 0);
-    while let Some(cell) = cells.next_cell().map_err(damaged)? {
+    while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
         monitor.check()?;
-        let (row, column) = cell.get_position();
-        if *cell.get_value() == DataRef::Empty {
-            continue;
-        } else if row >= SIDES.0 || column >= SIDES.1 {
+        let ((row, column), is_empty) = (cell.pos, cell.value == DataRef::Empty);
+        // In place of a formula's result, openpyxl writes nothing and XlsxWriter writes zero.
+        let is_stand_in = is_empty || never_computed && cell.value == DataRef::Float(0.0);
+        if row >= SIDES.0 || column >= SIDES.1 {
             return Err(damaged("a cell lies outside the sheet"));
+        } else if cell.formula.is_some() && is_stand_in && row as usize >= skip {
+            invalid!(
+                "the formula in cell {}{} of the sheet `{sheet}` has never been computed\n\
+                 Recalculate the workbook in a spreadsheet program, and save it again.",
+                letters(column),
+                row + 1
+            );
+        } else if is_empty {
+            continue;
         }
         lines.resize(lines.len().max(row as usize + 1), Default::default());
         let (line, reached) = &mut lines[row as usize];
@@ -112,7 +134,7 @@ fn as_text(workbook: &mut Workbook, sheet: &str, monitor: &Monitor) -> Result<St
         }
         let before = line.len();
         line.extend((*reached..column).map(|_| ','));
-        push_cell(line, cell.get_value());
+        push_cell(line, &cell.value);
         (*reached, size) = (column, size + line.len() - before);
         if size > LARGEST {
             break;
@@ -128,6 +150,12 @@ fn as_text(workbook: &mut Workbook, sheet: &str, monitor: &Monitor) -> Result<St
         invalid!("the sheet `{sheet}` holds more than the limit of {} MiB", LARGEST >> 20);
     }
     Ok(lines.iter().map(|line| [&*line.0, &",".repeat(padding(line)), "\n"].concat()).collect())
+}
+
+/// The name of a column: `A` for 0, and `AA` for 26.
+fn letters(column: u32) -> String {
+    let before = (column / 26).checked_sub(1).map(letters).unwrap_or_default();
+    format!("{before}{}", char::from(b'A' + (column % 26) as u8))
 }
 
 fn push_cell(line: &mut String, value: &DataRef) {

@@ -27,7 +27,8 @@ fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
-/// The files of `revision`, or else of the default branch, in a new folder under `store`; and the commit.
+/// The files of `revision`, or else of the default branch, in a new folder under `store`; and the
+/// commit.
 pub fn fetch(url: &str, revision: Option<&str>, store: &Path) -> Result<(TempDir, String)> {
     std::fs::create_dir_all(store).map_err(Error::file(store))?;
     let copy =

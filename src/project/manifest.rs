@@ -13,6 +13,8 @@ pub const MANIFEST: &str = "priori.toml";
 pub const LOCK: &str = "priori.lock";
 /// Of both files. One with no `version` is of the first.
 const VERSION: i64 = 1;
+/// Of either file, in bytes.
+const LARGEST: u64 = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
@@ -68,7 +70,8 @@ pub fn check_name(name: &str) -> Result<()> {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
     if !plain {
         invalid!(
-            "`{name}` cannot name a library: use letters, digits, `_` and `-`, and start with a letter"
+            "`{name}` cannot name a library: use letters, digits, `_` and `-`, and start with a \
+             letter"
         );
     } else if name == "std" {
         invalid!("the name `std` belongs to the standard library");
@@ -84,16 +87,24 @@ pub struct Document {
 
 impl Document {
     pub fn read(path: &Path) -> Result<Self> {
-        let toml: DocumentMut = io::read_text(path)?
-            .parse()
-            .map_err(|error| Error::Invalid(format!("{}: {error}", path.display())))?;
-        match toml.get("version").map(Item::as_integer) {
-            None | Some(Some(..=VERSION)) => Ok(Self { path: path.into(), toml }),
-            _ => invalid!(
-                "{} is of a later format than version {VERSION}, and needs a newer priori",
-                path.display()
-            ),
-        }
+        Self::parse(path, &io::read_within(path, LARGEST)?)
+    }
+
+    /// `path` is for messages.
+    pub fn parse(path: &Path, text: &str) -> Result<Self> {
+        let toml: DocumentMut =
+            text.parse().map_err(|error| Error::Invalid(format!("{}: {error}", path.display())))?;
+        let fault = match toml.get("version").map(Item::as_integer) {
+            Some(Some(version)) if version > VERSION => {
+                &format!("it is of a later format than version {VERSION}, and needs a newer priori")
+            }
+            Some(None) => "`version` is that of the file's format, and must be a whole number",
+            _ if toml.get("dependencies").is_some_and(|item| !item.is_table_like()) => {
+                "`dependencies` must be a table, under the heading `[dependencies]`"
+            }
+            _ => return Ok(Self { path: path.into(), toml }),
+        };
+        invalid!("{}: {fault}", path.display())
     }
 
     pub fn read_or_empty(path: &Path) -> Result<Self> {
@@ -102,17 +113,14 @@ impl Document {
 
     pub fn empty_lock() -> Self {
         let text = format!(
-            "# Written by priori. Commit it, so that the analysis can be run again.\nversion = {VERSION}\n"
+            "# Written by priori. Commit it, so that the analysis can be run again.\n\
+             version = {VERSION}\n"
         );
         Self { path: LOCK.into(), toml: text.parse().expect("the text is valid") }
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {
-        store::write(path, self.toml.to_string().as_bytes())
-    }
-
-    fn fault(&self, error: Error) -> Error {
-        Error::Invalid(format!("{}: {error}", self.path.display()))
+        store::write(path, self.to_string().as_bytes())
     }
 
     pub fn name(&self) -> Result<String> {
@@ -120,7 +128,7 @@ impl Document {
         let name =
             name.ok_or_else(|| Error::Invalid("there is no `name` under `[package]`".into()));
         name.and_then(|name| check_name(name).map(|()| name.to_owned()))
-            .map_err(|error| self.fault(error))
+            .map_err(store::within(&self.path))
     }
 
     /// Each library, with its commit if the file gives one.
@@ -132,11 +140,16 @@ impl Document {
             .into_iter()
             .flat_map(|table| table.iter());
         let pins = entries.map(|(name, item)| Ok((name.to_owned(), entry(name, item)?)));
-        pins.collect::<Result<_>>().map_err(|error| self.fault(error))
+        pins.collect::<Result<_>>().map_err(store::within(&self.path))
     }
 
+    /// A commit that a manifest gives is the revision that it asks for.
     pub fn dependencies(&self) -> Result<BTreeMap<String, Source>> {
-        Ok(self.pins()?.into_iter().map(|(name, (source, _))| (name, source)).collect())
+        let wanted = |pin| match pin {
+            (Source::Git { url, .. }, revision @ Some(_)) => Source::Git { url, revision },
+            (source, _) => source,
+        };
+        Ok(self.pins()?.into_iter().map(|(name, pin)| (name, wanted(pin))).collect())
     }
 
     /// Adds or replaces a library or, with no source, removes it.
@@ -164,16 +177,21 @@ impl Document {
     }
 }
 
+impl fmt::Display for Document {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.toml.fmt(f)
+    }
+}
+
 fn entry(name: &str, item: &Item) -> Result<(Source, Option<String>)> {
     const KEYS: [&str; 4] = ["git", "rev", "path", "commit"];
     check_name(name)?;
-    if let Some((key, _)) = item
-        .as_table_like()
-        .into_iter()
-        .flat_map(|table| table.iter())
-        .find(|(key, _)| !KEYS.contains(key))
-    {
-        return Err(unknown("key", key, KEYS));
+    for (key, value) in item.as_table_like().into_iter().flat_map(|table| table.iter()) {
+        if !KEYS.contains(&key) {
+            return Err(unknown("key", key, KEYS));
+        } else if !value.is_str() {
+            invalid!("the `{key}` of `{name}` must be in quotes");
+        }
     }
     let [git, revision, path, commit] =
         KEYS.map(|key| item.get(key).and_then(Item::as_str).map(str::to_owned));
@@ -187,7 +205,8 @@ fn entry(name: &str, item: &Item) -> Result<(Source, Option<String>)> {
         (Some(url), None) => Ok((Source::Git { url, revision }, commit)),
         (None, Some(path)) if revision.is_none() => Ok((Source::Path(path.into()), None)),
         _ => invalid!(
-            "`{name}` must be `{{ git = \"URL\" }}`, perhaps with a `rev`, or `{{ path = \"FOLDER\" }}`"
+            "`{name}` must be `{{ git = \"URL\" }}`, perhaps with a `rev`, or `{{ path = \
+             \"FOLDER\" }}`"
         ),
     }
 }

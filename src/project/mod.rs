@@ -1,7 +1,7 @@
 //! Projects: folders with a `priori.toml`, and the libraries that they depend on.
 //!
-//! Nothing here runs a library's code. Each library from git is pinned to a commit in `priori.lock`,
-//! and copied into the project, which then runs offline.
+//! Nothing here runs a library's code. Each library from git is pinned to a commit in
+//! `priori.lock`, and copied into the project, which then runs offline.
 
 mod git;
 mod manifest;
@@ -10,12 +10,12 @@ mod resolve;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub use manifest::Source;
+pub use manifest::{Document, Source};
 
 use crate::error::{invalid, unknown};
 use crate::monitor::Monitor;
 use crate::{Error, Result, store};
-use manifest::{Document, LOCK, MANIFEST};
+use manifest::{LOCK, MANIFEST};
 use resolve::Resolution;
 
 /// The file that `import "NAME"` loads from a library.
@@ -82,7 +82,8 @@ impl Project {
         self.settle(None, &|_| false, monitor)
     }
 
-    /// Adds the library at a git URL or a path, and gives its name. `revision` is a tag, branch or commit.
+    /// Adds the library at a git URL or a path, and gives its name. `revision` is a tag, branch or
+    /// commit.
     pub fn add(&self, place: &str, revision: Option<&str>, monitor: &Monitor) -> Result<String> {
         let source = Source::parse(place, revision, &self.root)?;
         let name = resolve::name_of(&self.root, &source)?;
@@ -91,7 +92,8 @@ impl Project {
             manifest.dependencies()?.get(&name).filter(|other| !other.is_same_place(&source))
         {
             invalid!(
-                "the name `{name}` is taken by the library at {other}\nRemove that first, with `priori remove {name}`."
+                "the name `{name}` is taken by the library at {other}\n\
+                 Remove that first, with `priori remove {name}`."
             );
         }
         manifest.set(&name, Some(&source), None);
@@ -119,7 +121,8 @@ impl Project {
         self.settle(None, &|other| name.is_none_or(|name| name == other), monitor).map(drop)
     }
 
-    /// Resolves the `changed` manifest, or else the saved one. Files are written only once all is well.
+    /// Resolves the `changed` manifest, or else the saved one. Files are written only once all is
+    /// well.
     fn settle(
         &self,
         changed: Option<Document>,

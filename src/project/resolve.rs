@@ -93,7 +93,8 @@ impl Resolver<'_> {
             if let Some((other, asker)) = self.asked.get(&name) {
                 if *other != source {
                     invalid!(
-                        "two libraries are named `{name}`: `{asker}` needs {other}, and `{owner}` needs {source}"
+                        "two libraries are named `{name}`: `{asker}` needs {other}, and `{owner}` \
+                         needs {source}"
                     );
                 }
                 continue;

@@ -137,7 +137,8 @@ pub fn require_unchanged(path: &Path, changes: &[String]) -> Result<()> {
     };
     invalid!(
         "{path} cannot be resumed, because of a change in {}{more}\n\
-         Its contents are untouched. Undo the change, or choose another name or delete {path} to start afresh.",
+         Its contents are untouched. Undo the change, or choose another name or delete {path} to \
+         start afresh.",
         changes[..changes.len().min(LISTED)].join("; "),
         path = path.display()
     )

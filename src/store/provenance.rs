@@ -26,8 +26,8 @@ pub struct Script {
 stored!(Provenance { version, seed, arguments, scripts });
 stored!(Script { name, text });
 
-/// The 128-bit XXH3 hash of some text and then some numbers, in hexadecimal. It is the same on every machine
-/// and in every release.
+/// The 128-bit XXH3 hash of some text and then some numbers, in hexadecimal. It is the same on
+/// every machine and in every release.
 pub fn digest(text: &str, numbers: &[f64]) -> String {
     let mut hash = Xxh3::new();
     hash.update(text.as_bytes());

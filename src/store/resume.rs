@@ -22,8 +22,9 @@ impl<T: Stored> Resume for T {
     }
 }
 
-/// Implements [`Resume`] for a struct, as in `resume!(Walk { step, rng; density });`. The fields after
-/// the semicolon are left as they are. Every field has to be named, so that none is forgotten.
+/// Implements [`Resume`] for a struct, as in `resume!(Walk { step, rng; density });`. The fields
+/// after the semicolon are left as they are. Every field has to be named, so that none is
+/// forgotten.
 macro_rules! resume {
     ($kind:ty { $($field:ident),* $(,)? $(; $($other:ident),* $(,)?)? }) => {
         impl $crate::store::Resume for $kind {

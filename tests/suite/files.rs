@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::common::{Folder, attempt, refused, sample, text, warnings};
+use crate::common::{Folder, attempt, refused, root, sample, text, warnings};
 
 const CLEAN: &str = r#"{"x":[1.0,2.0],"y":[-0.5,250.0]}"#;
 
@@ -270,4 +270,53 @@ fn json_keeps_integers_and_every_float() {
     refused(&folder.code("read_json(\"$/t.json\")"), &["line 2"]);
     folder.write("t.json", r#"[{"x": 1, "y": -0.5}, {"y": 250, "x": 2}]"#);
     assert_eq!(folder.text("to_json(read_table(\"$/t.json\"))"), CLEAN);
+}
+
+#[test]
+fn a_remark_does_not_name_the_columns() {
+    let body = "\n1 2\n3 4";
+    let named = |x: &str, y: &str| format!(r#"{{"{x}":[1.0,3.0],"{y}":[2.0,4.0]}}"#);
+    for (comments, [x, y], warning) in [
+        ("# Cooling run", ["c0", "c1"], "was not taken"),
+        ("# my data", ["c0", "c1"], "was not taken"),
+        ("# Author: Smith", ["c0", "c1"], ""),
+        ("# seed=42 n=100", ["c0", "c1"], ""),
+        ("# x y\n# raw data", ["x", "y"], ""),
+        ("# time flux", ["time", "flux"], "was taken"),
+        ("# Time  flux", ["Time", "flux"], ""),
+    ] {
+        let contents = format!("{comments}{body}");
+        reads(&contents, "", &named(x, y));
+        let said = warnings(&holding(&contents), "read_table(\"$/t.csv\")");
+        assert!(said.contains(warning) && said.is_empty() == warning.is_empty(), "{said}");
+    }
+    reads(format!("# Mass radius{body}"), "header: true", &named("Mass", "radius"));
+}
+
+/// The sample workbook, with `new` for `old` in each of its members.
+fn edited_workbook(edits: &[(&str, &str)]) -> Folder {
+    let file = std::fs::File::open(root().join("tests/data/files/lab.xlsx")).unwrap();
+    let mut original = zip::ZipArchive::new(file).unwrap();
+    let mut copy = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for index in 0..original.len() {
+        let member = original.by_index(index).unwrap();
+        copy.start_file(member.name(), zip::write::SimpleFileOptions::default()).unwrap();
+        let xml = std::io::read_to_string(member).unwrap();
+        let xml = edits.iter().fold(xml, |xml, (old, new)| xml.replace(old, new));
+        copy.write_all(xml.as_bytes()).unwrap();
+    }
+    let folder = Folder::new();
+    folder.write("t.xlsx", copy.finish().unwrap().into_inner());
+    folder
+}
+
+#[test]
+fn a_formula_that_was_never_computed_is_refused() {
+    let (cell, code) = ("<v>-0.5</v>", "read_table(\"$/t.xlsx\").y[0]");
+    for stand_in in ["<f>B5*2</f><v></v>", "<f>B5*2</f>", "<f>B5*2</f><v>0</v>"] {
+        refused(&edited_workbook(&[(cell, stand_in)]).code(code), &["C5", "never been computed"]);
+    }
+    assert_eq!(edited_workbook(&[(cell, "<f>B5*2</f><v>2</v>")]).text(code), "2.0");
+    let computed = [(cell, "<f>B5-1</f><v>0</v>"), ("fullCalcOnLoad=\"1\"", "")];
+    assert_eq!(edited_workbook(&computed).text(code), "0.0");
 }

@@ -124,3 +124,26 @@ fn a_new_library_can_be_tested_and_documented() {
     fails(&library, &["test"], "assert_close");
     fails(folder.path(), &["new", "lines"], "exists already");
 }
+
+#[test]
+fn nothing_in_a_manifest_is_passed_over() {
+    let folder = tempfile::tempdir().unwrap();
+    let library = project(folder.path(), "detector");
+    let (commit, url) = (publish(&library, "fn efficiency() { 0.5 }"), url(&library));
+    publish(&library, "fn efficiency() { 0.75 }");
+    let write = |text: &str| {
+        let manifest = format!("package.name = \"study\"\n{text}\n");
+        fs::write(folder.path().join("priori.toml"), manifest).unwrap()
+    };
+    for (text, phrase) in [
+        (&*format!("dependencies.detector = {{ git = \"{url}\", rev = 1.0 }}"), "in quotes"),
+        ("dependencies = [\"detector\"]", "must be a table"),
+        ("version = \"0.1\"", "whole number"),
+        (&"#".repeat(1 << 20), "limit of 1 MiB"),
+    ] {
+        write(text);
+        fails(folder.path(), &["fetch"], phrase);
+    }
+    write(&format!("dependencies.detector = {{ git = \"{url}\", commit = \"{commit}\" }}"));
+    assert_eq!(succeeds(folder.path(), &USE), "0.5");
+}

@@ -172,26 +172,20 @@ pub fn of_table(
     weight: Option<&str>,
     monitor: &Monitor,
 ) -> Result<Draws> {
-    let own = |stems: &[&str]| {
-        let mut names = table.columns().map(|(name, _)| name);
-        let first = names.next().filter(|name| stems.contains(&name.trim_end_matches('_')));
-        first.or_else(|| {
-            stems
-                .iter()
-                .find_map(|stem| table.columns().map(|(name, _)| name).find(|name| name == stem))
-        })
-    };
-    let (chains, weights) = (["chain"], ["weight", "weights"]);
-    let leads = |stems: &[&str]| {
-        own(stems).is_some() && own(stems) == table.columns().next().map(|(name, _)| name)
-    };
-    let (chain, weight) = match (chain, weight) {
-        (Some(_), Some(_)) => {
+    let names = table.names();
+    let names = || names.iter().map(String::as_str);
+    let (chain, weight) = match (chain, weight, names().next()) {
+        (Some(_), Some(_), _) => {
             invalid!("draws have either chains or weights, so give one of the two")
         }
-        (None, None) if leads(&chains) => (own(&chains), None),
-        (None, None) => (own(&chains).filter(|_| own(&weights).is_none()), own(&weights)),
-        given => given,
+        // priori writes this column first, with underscores if a variable has its name.
+        (None, None, Some(first)) if first.trim_end_matches('_') == "chain" => (Some(first), None),
+        (None, None, Some(first)) if first.trim_end_matches('_') == "weight" => (None, Some(first)),
+        (None, None, _) => match names().find(|name| ["weight", "weights"].contains(name)) {
+            None => (names().find(|&name| name == "chain"), None),
+            weight => (None, weight),
+        },
+        _ => (chain, weight),
     };
     let (table, design) = match (chain, weight) {
         (Some(name), _) => {

@@ -53,7 +53,8 @@ pub fn read(paths: &[PathBuf], monitor: &Monitor) -> Result<Draws> {
             method @ ("variational" | "pathfinder" | "laplace") => {
                 markov = false;
                 origin.faults = vec![format!(
-                    "Stan's method `{method}` only approximates the posterior. Check it with `sample`."
+                    "Stan's method `{method}` only approximates the posterior. Check it with \
+                     `sample`."
                 )];
                 // The first row is then the mean.
                 usize::from(method == "variational")
@@ -146,7 +147,9 @@ pub fn write(fit: &Fit, root: &Path, monitor: &Monitor) -> Result<Vec<PathBuf>> 
                   #                0 seconds (Total)\n# \n",
             )
         })?;
-        let sample = json!({ "algorithm": algorithm, "num_samples": each, "num_warmup": 0, "max_depth": 10 });
+        let sample = json!({
+            "algorithm": algorithm, "num_samples": each, "num_warmup": 0, "max_depth": 10,
+        });
         let settings = json!({
             "model_name": "priori",
             "stan_major_version": "2",

@@ -62,7 +62,8 @@ impl Blocks {
         crate::Error::Invalid(match self.ended {
             true => "there are no rows".into(),
             false => format!(
-                "no row ends within {} MiB, which is the limit\nLook for a quote that is not closed.",
+                "no row ends within {} MiB, which is the limit\n\
+                 Look for a quote that is not closed.",
                 LONGEST >> 20
             ),
         })

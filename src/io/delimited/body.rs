@@ -190,8 +190,8 @@ fn misfit(row: &[Cow<str>], head: &Head, is_unended: bool) -> Option<String> {
     let advice = if is_unended && filled < width {
         "If the file is still being written, `#{ partial: true }` takes its whole rows."
     } else if filled == width + 1 && head.lines > 0 {
-        "If the rows start with names, as R writes them, `skip` the header and give all the `names`. \
-         `delimiter` names the separator."
+        "If the rows start with names, as R writes them, `skip` the header and give all the \
+         `names`. `delimiter` names the separator."
     } else {
         "The option `skip` passes over lines of title, and `delimiter` names the separator."
     };

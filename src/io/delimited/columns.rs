@@ -210,13 +210,14 @@ impl Cells {
             ),
             None if cells::is_numeric(cell) => invalid!(
                 "{place}: {cell:?} is not a number where the decimal mark is `{}`\n\
-                 Use one mark throughout. If the other groups digits, name it with the option `thousands`.",
+                 Use one mark throughout. If the other groups digits, name it with the option \
+                 `thousands`.",
                 plan.decimal
             ),
             None => invalid!(
                 "{place}: {cell:?} is not a number\n\
-                 Mend the cell, count it as missing with `#{{ missing: [{cell:?}] }}`, or keep the \
-                 column as text with `#{{ text: [\"{name}\"] }}`.{}",
+                 Mend the cell, count it as missing with `#{{ missing: [{cell:?}] }}`, or keep \
+                 the column as text with `#{{ text: [\"{name}\"] }}`.{}",
                 if *line == head.lines + 1 {
                     " If the row holds units, give `#{ units: true }`."
                 } else {

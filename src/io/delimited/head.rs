@@ -83,7 +83,10 @@ impl Sample<'_> {
         let given = layout.header.is_some() && self.fits(&self.rows[0]);
         let mut at = if given { 0 } else { self.first() };
         let (first, mut width) = (&self.rows[at], self.width);
-        let commented = self.commented_names(first).filter(|_| layout.header != Some(false));
+        let (commented, doubt) = match layout.header {
+            Some(false) => (None, None),
+            stated => self.commented_names(first, stated.is_some()),
+        };
         let has_header = match layout.header {
             Some(stated) => stated && (commented.is_none() || first.words() > 0),
             None => self.is_header(at, commented.is_some())?,
@@ -129,7 +132,9 @@ impl Sample<'_> {
             None => (first.end.0 - first.raw.len(), first.line - 1),
         };
         let comments = self.comments[..first.comments].iter().map(|&line| line.into()).collect();
-        let (dialect, line, warnings) = (self.dialect, first.line, Vec::from_iter(warning));
+        let doubt = doubt.filter(|_| !has_header && layout.names.is_none());
+        let warnings = doubt.into_iter().chain(warning).collect();
+        let (dialect, line) = (self.dialect, first.line);
         Ok(Head { dialect, names, unnamed, line, start, lines, comments, warnings })
     }
 

@@ -93,10 +93,15 @@ impl Sample<'_> {
         candidates.into_iter().find(displaces).unwrap_or(best)
     }
 
-    /// The names in one of the last comments above `row`.
-    pub fn commented_names(&self, row: &Row) -> Option<Vec<String>> {
+    /// The names in one of the last comments above `row`; and a warning, if a comment could as well
+    /// be names as a remark. `stated` is whether the user has said that there is a header.
+    pub fn commented_names(
+        &self,
+        row: &Row,
+        stated: bool,
+    ) -> (Option<Vec<String>>, Option<String>) {
         let delimiters = [self.dialect.delimiter, b',', b'\t'];
-        let cut = |comment: &&str| {
+        let cut = |comment: &str| {
             let comment = comment.trim_start_matches(['#', ':']);
             let by = |&delimiter: &u8| {
                 let row = Sample::new(comment, delimiter, &Layout::default()).rows.pop()?;
@@ -109,10 +114,51 @@ impl Sample<'_> {
                 .or_else(|| by(&b' '))
                 .or_else(|| aligned(comment, self.width).filter(|_| self.width > 1))
         };
-        let mut found = self.comments[..row.comments].iter().rev().take(8).filter_map(cut);
-        let last = found.next()?;
-        Some(if are_units(&last) { found.next().unwrap_or(last) } else { last })
+        let comments = self.comments[..row.comments].iter().rev().take(8);
+        let fitting = comments.filter_map(|comment| Some((comment.trim(), cut(comment)?)));
+        let (remarks, found): (Vec<_>, Vec<_>) =
+            fitting.partition(|(comment, _)| !stated && is_remark(comment));
+        let chosen = match &found[..] {
+            [(_, units), above, ..] if are_units(units) => Some(above),
+            _ => found.first(),
+        };
+        let doubt = match (chosen, remarks.first()) {
+            (Some((comment, _)), _) if !stated && self.width == 2 && is_phrase(comment) => {
+                Some(format!(
+                    "the comment {comment:?} was taken for the names of the columns; \
+                 the option `header` says whether it is"
+                ))
+            }
+            (None, Some((comment, _))) if is_phrase(comment) => Some(format!(
+                "the comment {comment:?} was not taken for the names of the columns; \
+                 the option `header` says whether it is"
+            )),
+            _ => None,
+        };
+        (chosen.map(|(_, names)| names.clone()), doubt)
     }
+}
+
+/// Whether `comment` is several words between single spaces, with no symbol such as `x` or `t_0`.
+fn is_phrase(comment: &str) -> bool {
+    let is_word = |word: &str| word.chars().count() > 1 && word.chars().all(char::is_alphabetic);
+    comment.contains(' ') && comment.split(' ').all(is_word)
+}
+
+/// Whether `comment` reads like `Cooling run`, `my data` or `date: today`, and not like names.
+fn is_remark(comment: &str) -> bool {
+    const PROSE: &str = "my our the this of for from with by and data results file test output";
+    let words = Vec::from_iter(comment.split_whitespace());
+    let is_lower = |word: &str| word.chars().all(char::is_lowercase);
+    let is_sentence = || {
+        let is_capitalised = |word: &str| {
+            word.len() > 3 && word.strip_prefix(char::is_uppercase).is_some_and(is_lower)
+        };
+        is_capitalised(words[0]) && words[1..].iter().all(|word| is_lower(word))
+    };
+    let is_prose = |word: &&str| PROSE.split(' ').any(|known| word.eq_ignore_ascii_case(known));
+    words.iter().any(|word| word.len() > 1 && word.ends_with(':') || word.contains('='))
+        || is_phrase(comment) && (is_sentence() || words.iter().any(is_prose))
 }
 
 /// `line` as `count` names that hold spaces: between wider gaps, or each with its unit in brackets.

@@ -1,7 +1,9 @@
 //! Cutting text into rows and cells.
 //!
-//! A CSV library would not serve: cells may be aligned with spaces, quotes may follow a space,
-//! comments may hold lone quotes, and a row of numbers is converted in the pass that cuts it.
+//! The csv and csv-core crates do not serve. They have no runs of blanks as a delimiter, no quote
+//! after a space, and no word of the comments and blank lines that they pass over, which hold names
+//! and settings. They also copy each cell, where [`Records::plain_row`] converts a number in the
+//! pass that finds its end.
 
 use std::borrow::Cow;
 
@@ -78,7 +80,8 @@ impl<'a> Records<'a> {
         at
     }
 
-    /// Where the next cell or the line end is, if a cell may end at `end`; and whether it is a cell.
+    /// Where the next cell or the line end is, if a cell may end at `end`; and whether it is a
+    /// cell.
     #[inline]
     fn after_cell(&self, end: usize) -> Option<(usize, bool)> {
         let next = self.past_blanks(end);
@@ -108,8 +111,9 @@ impl<'a> Records<'a> {
         self.at == self.text.len()
     }
 
-    /// Consumes the next line if it has a plain cell for each slot of `row`, and `accept` passes each
-    /// number when given its column and digits. `digits` is the text with points for decimal marks.
+    /// Consumes the next line if it has a plain cell for each slot of `row`, and `accept` passes
+    /// each number when given its column and digits. `digits` is the text with points for decimal
+    /// marks.
     #[inline]
     pub fn plain_row(
         &mut self,

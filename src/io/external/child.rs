@@ -60,7 +60,8 @@ impl Child {
             Err(error) => {
                 dismiss(guard);
                 invalid!(
-                    "cannot start `{program}`: {error}\nThere is no shell: each argument is an item of the list."
+                    "cannot start `{program}`: {error}\n\
+                     There is no shell: each argument is an item of the list."
                 );
             }
         };
@@ -118,7 +119,9 @@ impl Child {
                 return Err(Error::Interrupted);
             } else if let Some(timeout) = timeout.filter(|&timeout| began.elapsed() > timeout) {
                 invalid!(
-                    "gave no answer in {} s\nIt must flush its output after each line. If it is only slow, raise `timeout`.",
+                    "gave no answer in {} s\n\
+                     It must flush its output after each line. If it is only slow, raise \
+                     `timeout`.",
                     timeout.as_secs_f64()
                 );
             }
