@@ -148,6 +148,8 @@ fn report(
 ) -> u8 {
     let diagnostic = match result {
         Ok(answer) => {
+            let drawn = answer.figure().filter(|_| matches!(echo, Echo::Illustrated));
+            drawn.inspect(|figure| figure.warn_of_omissions(session.monitor()));
             show(answer, echo);
             return answer.exit.unwrap_or(0);
         }

@@ -87,7 +87,8 @@ impl Rounding {
         let leading = leading.max(error_place);
         let place = (error_place - 1).max(leading - MOST_DIGITS + 1);
         // A GPS time is large, but its digits all count, so an exponent would not shorten it.
-        let plain = leading >= -4 && (leading < 6 || place < 2);
+        let is_small = leading < -4 || leading < -1 && error_place < -5;
+        let plain = !is_small && (leading < 6 || place < 2);
         Self { place, exponent: if plain { 0 } else { leading } }
     }
 

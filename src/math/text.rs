@@ -21,7 +21,8 @@ pub fn readable(values: &[f64]) -> impl Fn(f64) -> String + use<> {
     let finite = || values.iter().copied().filter(|x| x.is_finite());
     let (low, high) = (finite().fold(f64::MAX, f64::min), finite().fold(f64::MIN, f64::max));
     let shared = if high > low { (high.abs().max(low.abs()) / (high - low)).log10() } else { 0.0 };
-    let decimals = 5 + shared.clamp(0.0, 11.0) as usize;
+    // Differences beyond the fourteenth digit are the noise of rounding, as in 0.1 + 0.2.
+    let decimals = if shared > 14.0 { 12 } else { 5 + shared.clamp(0.0, 9.0) as usize };
     move |x| match x.fract() {
         0.0 if x.abs() < 1e16 => plain(x),
         _ if (10_f64.powi(decimals as i32)..1e16).contains(&x.abs()) => plain(x.round()),

@@ -3,13 +3,14 @@
 use super::figure::{Axis, Detail, Ruling};
 use super::geometry::{Point, Rectangle};
 use super::mark::{Mark, Pen};
+use super::paragraph::Paragraph;
 use super::scale::Scale;
 use super::text::{self, LINE, NORMAL, SMALL, Text};
 use super::ticks::{Room, Ticks};
 
 const TICK: f64 = 3.0;
 const GAP: f64 = 2.5;
-/// A longer label of a tick is shrunk and cut.
+/// A longer label of a tick is wrapped.
 const LONGEST: f64 = 150.0;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,8 +25,8 @@ pub struct Ruler {
     side: Side,
     room: Room,
     ticks: Ticks,
-    /// The label and the ticks' note, on one line or two.
-    caption: Vec<Text>,
+    /// The label and the ticks' note, together or one below the other.
+    caption: Vec<Paragraph>,
     /// How far out the numbers reach; neighbours agree on it so that their captions line up.
     pub numbers_depth: f64,
     /// Ticks point into the frame when another panel is in the way.
@@ -42,8 +43,9 @@ impl Ruler {
         tight: bool,
     ) -> Self {
         let overhang = if tight { 0.5 } else { f64::INFINITY };
-        let mut room =
-            Room { length, horizontal: side == Side::Bottom, overhang, whole: ruling.whole };
+        let names = axis.ticks.iter().flatten().map(|tick| tick_label(&tick.1).extra_height());
+        let (horizontal, height) = (side == Side::Bottom, SMALL + names.fold(0.0, f64::max));
+        let mut room = Room { length, horizontal, height, overhang, whole: ruling.whole };
         let label = axis.label.as_deref();
         let mut ticks = match &axis.ticks {
             _ if ruling.detail == Detail::Bare => Ticks::default(),
@@ -59,30 +61,28 @@ impl Ruler {
         if tight {
             ticks.minor.clear();
         }
-        let mut caption = match (label, &ticks.note) {
-            (Some(label), Some(note))
-                if text::width(&format!("{label} ({note})"), NORMAL) <= length =>
-            {
-                vec![Text::new(&format!("{label} ({note})"), NORMAL)]
-            }
-            (Some(label), Some(note)) => {
-                vec![Text::new(label, NORMAL), Text::new(&format!("({note})"), SMALL)]
-            }
-            (Some(label), None) => vec![Text::new(label, NORMAL)],
-            (None, note) => note.iter().map(|note| Text::new(note, SMALL)).collect(),
+        // An offset that was broken over lines could be misread.
+        let unbroken = |note: &str| {
+            let size = SMALL.min(length / text::width(note, 1.0));
+            Paragraph::from(Text::new(note, size))
         };
-        for (index, line) in caption.iter_mut().enumerate() {
-            *line = match label {
-                Some(_) if index == 0 => line.clone().fitted(length),
-                // An offset cut short would be a wrong number.
-                _ => Text { size: line.size * (length / line.width()).min(1.0), ..line.clone() },
-            };
-        }
+        let wrapped = |label: &str| Paragraph::new(label, NORMAL, length);
+        let caption = match (label, &ticks.note) {
+            (Some(label), Some(note)) => match format!("{label} ({note})") {
+                both if text::width(&both, NORMAL) <= length => vec![wrapped(&both)],
+                _ => vec![wrapped(label), unbroken(&format!("({note})"))],
+            },
+            (Some(label), None) => vec![wrapped(label)],
+            (None, note) => note.as_deref().map(unbroken).into_iter().collect(),
+        };
         let numbers_depth = match ticks.widest() {
             0.0 if tight || ticks.major.is_empty() => 0.0,
             0.0 => TICK,
             _ if room.horizontal => TICK + GAP + SMALL,
-            widest => TICK + 2.0 * GAP + widest.min(LONGEST),
+            _ => {
+                let widths = ticks.major.iter().map(|tick| tick_label(&tick.1).width());
+                TICK + 2.0 * GAP + widths.fold(0.0, f64::max)
+            }
         };
         Self { side, room, ticks, caption, numbers_depth, inward: tight }
     }
@@ -98,8 +98,8 @@ impl Ruler {
 
     /// How far the axis reaches out from the frame.
     pub fn depth(&self) -> f64 {
-        let lines = self.caption.len() as f64;
-        self.numbers_depth + if lines > 0.0 { GAP + lines * LINE * NORMAL } else { 0.0 }
+        let caption: f64 = self.caption.iter().map(caption_height).sum();
+        self.numbers_depth + if self.has_caption() { GAP + caption } else { 0.0 }
     }
 
     /// How far the numbers reach past the start and the end of the axis.
@@ -131,19 +131,28 @@ impl Ruler {
         for (at, label) in &self.ticks.major {
             marks.push(Mark::Stroke(vec![place(*at, 0.0), place(*at, length)], Pen::RULE));
             let turned = self.side == Side::Bottom && !self.room.horizontal;
-            let text = Text { turned, ..Text::new(label, SMALL).fitted(LONGEST) };
-            let half = if self.room.horizontal { SMALL } else { text.width() } / 2.0;
-            marks.push(Mark::Text(text.at(place(*at, TICK + GAP + half))));
+            let label = tick_label(label);
+            let half = if self.room.horizontal { SMALL } else { label.width() } / 2.0;
+            marks.extend(label.around(place(*at, TICK + GAP + half), turned).map(Mark::Text));
         }
-        for (index, line) in self.caption.iter().enumerate() {
-            // Turned text on the left has its first line furthest out.
-            let rank = if self.side == Side::Left { self.caption.len() - 1 - index } else { index };
-            let centre = place(0.5, self.numbers_depth + GAP + (rank as f64 + 0.5) * LINE * NORMAL);
-            marks.push(Mark::Text(Text {
-                centre,
-                turned: self.side != Side::Bottom,
-                ..line.clone()
-            }));
+        let mut parts = Vec::from_iter(&self.caption);
+        // Turned text on the left has its first line furthest out.
+        if self.side == Side::Left {
+            parts.reverse();
+        }
+        let mut out = self.numbers_depth + GAP;
+        for part in parts {
+            let centre = place(0.5, out + caption_height(part) / 2.0);
+            marks.extend(part.around(centre, self.side != Side::Bottom).map(Mark::Text));
+            out += caption_height(part);
         }
     }
+}
+
+fn tick_label(label: &str) -> Paragraph {
+    Paragraph::new(label, SMALL, LONGEST)
+}
+
+fn caption_height(part: &Paragraph) -> f64 {
+    LINE * NORMAL + part.extra_height()
 }

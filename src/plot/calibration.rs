@@ -213,7 +213,10 @@ pub fn leakage(series: &Series, monitor: &Monitor) -> Result<Figure> {
 
 /// Writes a page on which a reader moves a point in the plane. It needs no other file.
 pub fn explorer(calibration: &Calibration, path: &Path) -> Result<()> {
-    let point = |row: &Row| json!({ "name": row.name, "upsilon": row.upsilon(), "xi": row.xi(), "offset": row.bias / row.quoted });
+    let point = |row: &Row| {
+        let offset = row.bias / row.quoted;
+        json!({ "name": row.name, "upsilon": row.upsilon(), "xi": row.xi(), "offset": offset })
+    };
     let points = serde_json::Value::from_iter(calibration.rows().filter(is_shown).map(point));
     // No name can then end the script.
     let points = points.to_string().replace('<', "\\u003c");

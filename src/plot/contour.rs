@@ -62,8 +62,8 @@ impl Field {
 
     /// The curves along which the field equals `level`. A closed one ends on its first point.
     pub fn paths(&self, level: f64) -> Vec<Vec<Point>> {
-        // Each link leads from the edge where a curve enters a cell to that where it leaves, with the
-        // higher ground always on one side.
+        // Each link leads from the edge where a curve enters a cell to that where it leaves, with
+        // the higher ground always on one side.
         let columns = self.x.len();
         let mut links = Vec::new();
         for first in (1..self.y.len()).flat_map(|row| (row - 1) * columns..row * columns - 1) {

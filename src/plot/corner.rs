@@ -6,12 +6,12 @@ use super::color::Color;
 use super::figure::{Axis, Cell, Detail, Figure, Panel, Ruling, Sheet};
 use super::geometry::Point;
 use super::joint::{Draw, regions};
-use super::layer::{Layer, Region, Shape, Style};
+use super::layer::{Layer, Region, Shape, Style, not_finite};
 use super::render::{entries, gather};
 use super::sample::{Column, Marginal, check_count, check_weights, common_length};
 use super::scale::Scale;
 use super::smoothing::density;
-use super::title::Estimate;
+use super::title::{Estimate, central};
 use crate::Result;
 use crate::error::invalid;
 use crate::math::random::{Stream, stream, uniform};
@@ -140,6 +140,15 @@ fn shown(column: &Column, value: f64) -> f64 {
     if column.marginal.log { value.exp() } else { value }
 }
 
+/// The central 68% of the values that are shown, with their median.
+fn interval(column: &Column, weights: Option<&[f64]>) -> [f64; 3] {
+    let values = column.marginal.values;
+    let finite = |all: &[f64]| {
+        Vec::from_iter(all.iter().zip(values).filter(|pair| pair.1.is_finite()).map(|pair| *pair.0))
+    };
+    central(&finite(values), weights.map(finite).as_deref(), LEVELS[0])
+}
+
 impl Set<'_> {
     fn style(&self) -> Style {
         Style { color: Some(self.color), ..Style::default() }
@@ -176,9 +185,10 @@ impl Corner<'_> {
                 cell.panel.layers.extend(self.pair(set, [own, other], order, rng)?);
                 continue;
             }
-            let quantiles = [0.16, 0.5, 0.84].map(|probability| own.sample.quantile(probability));
+            let quantiles = interval(own, set.weights);
             let [low, middle, high] = quantiles.map(|quantile| shown(own, quantile));
-            let estimate = if own.discrete { Estimate::whole } else { Estimate::new };
+            let is_whole = own.discrete && quantiles.iter().all(|end| end.fract() == 0.0);
+            let estimate = if is_whole { Estimate::whole } else { Estimate::new };
             let estimate = estimate(&x.marginal.label, low, middle, high);
             if self.sets.len() <= MOST_TITLES {
                 cell.estimates.push(if set.name.is_some() {
@@ -292,6 +302,7 @@ impl Corner<'_> {
         // The outline is the last.
         let mut outline = layers.split_off(layers.len() - 1);
         outline[0].style.label = set.name.clone();
+        outline[0].missing = not_finite(&[column.marginal.values]);
         Ok((if self.alone() { [layers, outline].concat() } else { outline }, heights))
     }
 
@@ -307,7 +318,6 @@ impl Corner<'_> {
         let largest =
             set.weights.map_or(1.0, |weights| weights.iter().copied().fold(0.0, f64::max));
         // An integer is spread over its unit interval, as its bar is.
-
         let mut spread = |column: &Column, value: f64| {
             value + if column.discrete { uniform(&mut rng) - 0.5 } else { 0.0 }
         };

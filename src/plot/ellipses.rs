@@ -22,7 +22,8 @@ fn radius(level: f64) -> f64 {
     (-2.0 * (-level).ln_1p()).sqrt()
 }
 
-/// The matrices have the same parameters, and so has the corner plot of draws that may lie `under` them.
+/// The matrices have the same parameters, and so has the corner plot of draws that may lie `under`
+/// them.
 pub(super) fn ellipses(
     under: Option<Figure>,
     fishers: &[(&Subject, Fisher)],

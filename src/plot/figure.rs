@@ -93,7 +93,8 @@ pub fn inches(length: &str) -> Result<f64> {
         ("page", _) => Ok(178.0 / 25.4),
         (_, Some(inches)) => Ok(inches),
         _ => invalid!(
-            "`{length}` is not a length\nWrite \"column\", \"page\", or a number with mm, cm, in or pt."
+            "`{length}` is not a length\n\
+             Write \"column\", \"page\", or a number with mm, cm, in or pt."
         ),
     }
 }
@@ -203,7 +204,7 @@ impl Figure {
 
     /// The panel of a figure that has only one, or one above its residuals.
     pub fn panel_mut(&mut self) -> Result<&mut Panel> {
-        let count = self.panel_count();
+        let count = self.panels().len();
         let advice = match *self.content {
             Content::Sheet(Sheet { tight: true, .. }) => "Overlay results with `corner([a, b])`.",
             _ => "Add them before calling `panels`.",
@@ -286,11 +287,13 @@ impl Figure {
         self.title = Some(title);
     }
 
-    /// Text keeps its size in points, unless the panels would have no room: then everything shrinks.
+    /// Text keeps its size in points, unless the panels would have no room: then everything
+    /// shrinks.
     pub fn set_size(&mut self, width_inches: f64, height_inches: f64) -> Result<()> {
         if ![width_inches, height_inches].iter().all(|side| (0.5..=100.0).contains(side)) {
             invalid!(
-                "each side of a figure must be from 0.5 to 100 inches, not {width_inches} by {height_inches}"
+                "each side of a figure must be from 0.5 to 100 inches, not {width_inches} by \
+                 {height_inches}"
             );
         }
         self.size = (width_inches * POINTS_PER_INCH, height_inches * POINTS_PER_INCH);
@@ -308,10 +311,10 @@ impl Figure {
         }
     }
 
-    fn panel_count(&self) -> usize {
+    pub(super) fn panels(&self) -> Vec<&Panel> {
         match &*self.content {
-            Content::Sheet(sheet) => sheet.cells.len(),
-            Content::Nested { figures, .. } => figures.iter().map(Self::panel_count).sum(),
+            Content::Sheet(sheet) => sheet.cells.iter().map(|cell| &cell.panel).collect(),
+            Content::Nested { figures, .. } => figures.iter().flat_map(Self::panels).collect(),
         }
     }
 }
@@ -324,7 +327,7 @@ impl fmt::Display for Figure {
             write!(out, " {title:?}")?;
         }
         let contents = match panel.map(|panel| &panel.layers[..]) {
-            None => format!("{} panels", self.panel_count()),
+            None => format!("{} panels", self.panels().len()),
             Some([]) => "no layers".into(),
             Some(layers) if layers.len() > 6 => format!("{} layers", layers.len()),
             Some(layers) => {

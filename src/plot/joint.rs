@@ -4,15 +4,18 @@
 //! thin ridge stays thin, and stretched far from the centre, so heavy tails fit on it. Smoothing
 //! widens a density, so each level is set by the share of the draws above it, not by an integral.
 
-use std::sync::LazyLock;
-
 use super::contour::Field;
 use super::geometry::Point;
+use super::lattice::{Grid, Lattice};
 use super::sample::Sample;
 
 /// With more effective draws than this, a level is set by the nodes that they were shared between.
 /// That saves a sort, and moves a contour by far less than its noise.
 const PLENTY: f64 = 8000.0;
+/// Where a kernel covers fewer effective draws than this, they are smoothed [`WIDER`] times more,
+/// or a contour in a tail would be ragged. Those near a peak keep its edges sharp.
+const FEW: f64 = 100.0;
+const WIDER: f64 = 3.0;
 
 /// A draw whose coordinates are fractions of the panel.
 #[derive(Clone, Copy)]
@@ -42,7 +45,6 @@ pub fn regions(
     let per_weight = total.recip();
     let effective_size =
         1.0 / draws.iter().map(|draw| (draw.weight * per_weight).powi(2)).sum::<f64>();
-    let usual_weight = (effective_size > PLENTY).then_some(total / effective_size);
     let typical = resample(&draws, total);
     let slope = slope(&typical);
     let x: Vec<f64> = typical.iter().map(|point| point.0).collect();
@@ -56,7 +58,10 @@ pub fn regions(
     for draw in &mut draws {
         (draw.x, draw.y) = (across.stretch(draw.x), up.stretch(draw.y - slope * draw.x));
     }
-    let smoothed = |bandwidth| surface(&draws, usual_weight, bounds, slope, grids(bandwidth));
+    let smoothed = |bandwidth| {
+        let lattice = |factor| Lattice::new(grids(factor * bandwidth), bounds, slope);
+        surface(&draws, total / effective_size, effective_size > PLENTY, [1.0, WIDER].map(lattice))
+    };
 
     // A bandwidth that suits a normal blurs a ring or a banana. A narrower one is taken as long as
     // it holds the same probability in a clearly smaller area, given enough draws to tell.
@@ -109,60 +114,24 @@ impl Surface {
     }
 }
 
-/// The `draws` are sheared and stretched. `usual_weight` is given if there are plenty of draws.
-fn surface(
-    draws: &[Draw],
-    usual_weight: Option<f64>,
-    bounds: [Point; 2],
-    slope: f64,
-    [across, up]: [Grid; 2],
-) -> Surface {
-    let (columns, rows) = (across.nodes.len(), up.nodes.len());
+/// The `draws` are sheared and stretched. `usual` is the weight of one effective draw.
+fn surface(draws: &[Draw], usual: f64, plenty: bool, [fine, wide]: [Lattice; 2]) -> Surface {
+    let (masses, beyond) = fine.binned(draws.iter().map(|draw| ((draw.x, draw.y), draw.weight)));
 
-    // The four nodes around each draw, and the share of it that each takes.
-    let shares = |draw: &Draw| {
-        let ((column, x), (row, y)) = (across.locate(draw.x)?, up.locate(draw.y)?);
-        let node = row * columns + column;
-        Some([
-            (node, (1.0 - x) * (1.0 - y)),
-            (node + 1, x * (1.0 - y)),
-            (node + columns, (1.0 - x) * y),
-            (node + columns + 1, x * y),
-        ])
-    };
-    let (mut masses, mut beyond) = (vec![0.0; columns * rows], 0.0);
-    for draw in draws {
-        match shares(draw) {
-            Some(shares) => {
-                shares.iter().for_each(|&(node, share)| masses[node] += share * draw.weight)
-            }
-            None => beyond += draw.weight,
-        }
+    // The share of each node's mass that is smoothed widely. Even among few draws, a peak is no tail.
+    let nearby = fine.blurred(&masses);
+    let few = (FEW * usual * fine.peak()).min(0.3 * nearby.iter().copied().fold(0.0, f64::max));
+    let thin = Vec::from_iter(nearby.iter().map(|mass| (1.0 - mass / few).max(0.0)));
+    let split = || masses.iter().zip(&thin);
+    let tail = fine.places().zip(split().map(|(mass, thin)| mass * thin));
+    let tail = wide.density(&wide.binned(tail.filter(|part| part.1 > 0.0)).0);
+    let mut density =
+        fine.density(&Vec::from_iter(split().map(|(mass, thin)| mass * (1.0 - thin))));
+    for (density, place) in density.iter_mut().zip(fine.places()) {
+        *density += wide.shares(place).map_or(0.0, |shares| interpolated(&tail, shares));
     }
-
-    // Dividing by the smoothed area of the support undoes the loss of mass across a bound.
-    let inside = |at: f64, width: f64, low: f64, high: f64| {
-        (((high - at) / width).min(0.5) - ((low - at) / width).max(-0.5)).max(0.0)
-    };
-    let (mut areas, mut whole_areas) = (Vec::new(), Vec::new());
-    for (&residual, &height) in up.nodes.iter().zip(&up.widths) {
-        for (&x, &width) in across.nodes.iter().zip(&across.widths) {
-            let tall = height.max(slope.abs() * width);
-            let share = inside(x, width, bounds[0].0, bounds[1].0)
-                * inside(residual + slope * x, tall, bounds[0].1, bounds[1].1);
-            areas.push(share * width * height);
-            whole_areas.push(width * height);
-        }
-    }
-    let smooth = |values: &[f64]| blur(&blur(values, &across.kernel, 1), &up.kernel, columns);
-    let covered: Vec<f64> = smooth(&areas)
-        .iter()
-        .zip(whole_areas)
-        .map(|(area, whole)| area.max(0.05 * whole))
-        .collect();
-    let mut density: Vec<f64> =
-        smooth(&masses).iter().zip(&covered).map(|(mass, area)| mass / area).collect();
     // An empty rim closes every contour.
+    let (columns, rows) = (fine.across.nodes.len(), fine.up.nodes.len());
     for (row, line) in density.chunks_mut(columns).enumerate() {
         (line[0], line[columns - 1]) = (0.0, 0.0);
         if row == 0 || row == rows - 1 {
@@ -171,24 +140,28 @@ fn surface(
     }
 
     // A draw's own kernel is taken out, or regions would hold these draws but too few fresh ones.
-    let peak = across.kernel[0] * up.kernel[0];
-    let without =
-        |own: f64, full: f64, node: usize| (full - own * peak / covered[node]).max(0.3 * full);
-    let height = |draw: &Draw| {
-        let Some(shares) = shares(draw) else { return 0.0 };
-        let full = shares.iter().map(|&(node, share)| share * density[node]).sum();
-        without(draw.weight, full, shares[0].0)
+    let without = |weight: f64, full: f64, node: usize| {
+        let own = fine.own(node) * (1.0 - thin[node] + thin[node] / WIDER.powi(2));
+        (full - weight * own).max(0.3 * full)
     };
-    let (heights, weights): (Vec<f64>, Vec<f64>) = match usual_weight {
-        Some(own) => {
-            let filled = masses.iter().enumerate().filter(|node| *node.1 > 0.0);
-            let nodes = filled.map(|(node, &mass)| (without(own, density[node], node), mass));
-            nodes.chain([(0.0, beyond)]).unzip()
-        }
-        None => draws.iter().map(|draw| (height(draw), draw.weight)).unzip(),
+    let height = |draw: &Draw| {
+        let Some(shares) = fine.shares((draw.x, draw.y)) else { return 0.0 };
+        without(draw.weight, interpolated(&density, shares), shares[0].0)
+    };
+    let (heights, weights): (Vec<f64>, Vec<f64>) = if plenty {
+        let filled = masses.iter().enumerate().filter(|node| *node.1 > 0.0);
+        let nodes = filled.map(|(node, &mass)| (without(usual, density[node], node), mass));
+        nodes.chain([(0.0, beyond)]).unzip()
+    } else {
+        draws.iter().map(|draw| (height(draw), draw.weight)).unzip()
     };
     let heights = Sample::new(&heights, Some(&weights));
-    Surface { field: Field { x: across.nodes, y: up.nodes, z: density }, areas, heights }
+    let field = Field { x: fine.across.nodes, y: fine.up.nodes, z: density };
+    Surface { field, areas: fine.areas, heights }
+}
+
+fn interpolated(values: &[f64], shares: [(usize, f64); 4]) -> f64 {
+    shares.iter().map(|&(node, share)| share * values[node]).sum()
 }
 
 /// Up to a few thousand equally weighted points, from which to judge the shape of the cloud.
@@ -213,97 +186,6 @@ fn slope(points: &[Point]) -> f64 {
     let variance: f64 = seen().map(|(x, _)| (x - mean.0).powi(2)).sum();
     let covariance: f64 = seen().map(|(x, y)| (x - mean.0) * (y - mean.1)).sum();
     if variance > 1e-12 * count { covariance / variance } else { 0.0 }
-}
-
-/// Nodes along one direction, evenly spaced in asinh((value − centre) / core).
-struct Grid {
-    centre: f64,
-    per_core: f64,
-    start: f64,
-    per_step: f64,
-    nodes: Vec<f64>,
-    widths: Vec<f64>,
-    /// The weights of a Gaussian at 0, 1, 2, … nodes from its middle.
-    kernel: Vec<f64>,
-}
-
-impl Grid {
-    /// Far less than a line's width, as a fraction of the panel.
-    const FINEST: f64 = 1e-4;
-
-    /// `bandwidth` is in units of the sample's spread.
-    fn new(sample: &Sample, bandwidth: f64) -> Self {
-        const MOST_STEPS: f64 = 220.0;
-        let centre = sample.quantile(0.5);
-        let spread = sample.spread().max(Self::FINEST);
-        let core = (0.9 * (sample.quantile(0.9) - sample.quantile(0.1))).max(spread);
-        let stretch = |value: f64| ((value - centre) / core).asinh().clamp(-5.0, 5.0);
-        let (low, high) = (stretch(sample.range().0), stretch(sample.range().1));
-        let bandwidth = (bandwidth * spread / core).max((high - low) / MOST_STEPS);
-        let span = high - low + 8.0 * bandwidth;
-        let step = (bandwidth / 3.0).max(span / MOST_STEPS);
-        let start = low - 4.0 * bandwidth;
-        let stretched =
-            || (0..=(span / step).ceil() as usize).map(|node| start + node as f64 * step);
-        let offsets =
-            (0..=(3.5 * bandwidth / step) as usize).map(|node| node as f64 * step / bandwidth);
-        let mut kernel: Vec<f64> = offsets.map(|offset| (-offset * offset / 2.0).exp()).collect();
-        let sum = 2.0 * kernel.iter().sum::<f64>() - 1.0;
-        kernel.iter_mut().for_each(|weight| *weight /= sum);
-        let nodes = stretched().map(|at| centre + core * at.sinh()).collect();
-        let widths = stretched().map(|at| core * step * at.cosh()).collect();
-        Self {
-            centre,
-            per_core: core.recip(),
-            start,
-            per_step: step.recip(),
-            nodes,
-            widths,
-            kernel,
-        }
-    }
-
-    fn stretch(&self, value: f64) -> f64 {
-        asinh((value - self.centre) * self.per_core)
-    }
-
-    /// The node before a stretched value, and how far the value lies towards the next.
-    #[inline(always)]
-    fn locate(&self, stretched: f64) -> Option<(usize, f64)> {
-        let at = (stretched - self.start) * self.per_step;
-        let node = at as u32;
-        (at >= 0.0 && (node as usize) < self.nodes.len() - 1)
-            .then(|| (node as usize, at - f64::from(node)))
-    }
-}
-
-/// To within 10⁻⁶. Every draw of every pair needs it, so near zero it comes from a table.
-fn asinh(x: f64) -> f64 {
-    const REACH: f64 = 4.0;
-    const PER_UNIT: f64 = 256.0;
-    static TABLE: LazyLock<Vec<f64>> = LazyLock::new(|| {
-        (0..=(2.0 * REACH * PER_UNIT) as u32)
-            .map(|i| (f64::from(i) / PER_UNIT - REACH).asinh())
-            .collect()
-    });
-    let at = (x + REACH) * PER_UNIT;
-    let before = at as u32;
-    match TABLE.get(before as usize..) {
-        Some([low, high, ..]) if at >= 0.0 => low + (at - f64::from(before)) * (high - low),
-        _ => x.asinh(),
-    }
-}
-
-/// Convolves with a symmetric kernel along the direction in which neighbours are `stride` apart.
-/// Rows run on into each other, but only within the margin that the grid keeps around the draws.
-fn blur(values: &[f64], kernel: &[f64], stride: usize) -> Vec<f64> {
-    let mut sums: Vec<f64> = values.iter().map(|value| kernel[0] * value).collect();
-    for (offset, weight) in kernel.iter().enumerate().skip(1) {
-        let shift = (offset * stride).min(values.len());
-        sums.iter_mut().zip(&values[shift..]).for_each(|(sum, value)| *sum += weight * value);
-        sums[shift..].iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value);
-    }
-    sums
 }
 
 #[cfg(test)]
@@ -337,12 +219,6 @@ mod tests {
         let found = regions(draws(40_000, 1, |rng| (bell(rng), bell(rng))), OPEN, &[0.68, 0.95]);
         assert_radius(&found[0], 1.51);
         assert_radius(&found[1], 2.448);
-    }
-
-    #[test]
-    fn the_table_of_asinh_is_close_everywhere() {
-        let mut x = (-6000..6000).map(|i| f64::from(i) / 997.0).chain([-4.0, 4.0, 1e9, -1e9]);
-        assert!(x.all(|x| (asinh(x) - x.asinh()).abs() < 1e-6));
     }
 
     #[test]

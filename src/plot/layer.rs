@@ -75,6 +75,8 @@ pub(super) struct Region {
 pub struct Layer {
     pub(super) shape: Arc<Shape>,
     pub(super) style: Style,
+    /// How many of its values cannot be drawn, for want of a finite number.
+    pub(super) missing: usize,
 }
 
 #[derive(Debug)]
@@ -115,7 +117,7 @@ pub(super) enum Shape {
 impl Layer {
     /// Joins the points in order. One that is not finite breaks the line.
     pub fn line(x: &[f64], y: &[f64], style: Style) -> Result<Self> {
-        Self::new(Shape::Line(pairs(x, "y", y)?), style)
+        Ok(Self::new(Shape::Line(pairs(x, "y", y)?), style)?.lacking(not_numbers(&[x, y])))
     }
 
     /// Markers, with error bars that reach the given distance to either side. Twice as many errors
@@ -142,17 +144,20 @@ impl Layer {
         };
         let points = pairs(x, "y", y)?;
         let (x_error, y_error) = (checked("xerr", x_error)?, checked("yerr", y_error)?);
-        Self::new(Shape::Points { points, x_error, y_error }, style)
+        let bars = [&x_error, &y_error].into_iter().flat_map(|errors| errors.iter().zip(&points));
+        let bars = bars.filter(|(error, point)| {
+            (error.0 + error.1).is_nan() && point.0.is_finite() && point.1.is_finite()
+        });
+        let missing = not_finite(&[x, y]) + bars.count();
+        Ok(Self::new(Shape::Points { points, x_error, y_error }, style)?.lacking(missing))
     }
 
     /// Shades the space between two curves.
     pub fn band(x: &[f64], lower: &[f64], upper: &[f64], style: Style) -> Result<Self> {
         check_length(x, "lower", lower)?;
         check_length(x, "upper", upper)?;
-        Self::new(
-            Shape::Band { x: x.to_vec(), lower: lower.to_vec(), upper: upper.to_vec() },
-            style,
-        )
+        let shape = Shape::Band { x: x.to_vec(), lower: lower.to_vec(), upper: upper.to_vec() };
+        Ok(Self::new(shape, style)?.lacking(not_numbers(&[x, lower, upper])))
     }
 
     /// The density of the finite values, in bins of equal width on the page.
@@ -165,12 +170,14 @@ impl Layer {
         bins: Option<usize>,
         style: Style,
     ) -> Result<Self> {
-        Self::new(Shape::Histogram(Histogram::new(values, weights, bins)?), style)
+        let shape = Shape::Histogram(Histogram::new(values, weights, bins)?);
+        Ok(Self::new(shape, style)?.lacking(not_finite(&[values])))
     }
 
     /// A histogram of bins that are filled already.
     pub fn steps(edges: &[f64], heights: &[f64], style: Style) -> Result<Self> {
-        Self::new(Shape::Histogram(Histogram::binned(edges, heights)?), style)
+        let shape = Shape::Histogram(Histogram::binned(edges, heights)?);
+        Ok(Self::new(shape, style)?.lacking(not_finite(&[heights])))
     }
 
     /// Separate bars, for the masses of a discrete distribution.
@@ -180,14 +187,14 @@ impl Layer {
         tops.sort_by(|a, b| a.0.total_cmp(&b.0));
         let gaps = tops.windows(2).map(|pair| 0.4 * pair[1].0 - 0.4 * pair[0].0);
         let half_width = gaps.filter(|&gap| gap > 0.0).reduce(f64::min).unwrap_or(0.4);
-        Self::new(Shape::Bars { tops, half_width }, style)
+        Ok(Self::new(Shape::Bars { tops, half_width }, style)?.lacking(not_finite(&[x, heights])))
     }
 
     /// A map of a grid, with the value `z[i * y.len() + j]` at `x[i]`, `y[j]`.
     pub fn grid(x: &[f64], y: &[f64], z: &[f64], look: Look, style: Style) -> Result<Self> {
         check_values(z, &style)?;
         let field = Field::new(x, y, z)?;
-        match look {
+        let layer = match look {
             Look::Colors => Self::new(Shape::Heatmap(field), style),
             _ if x.len() < 2 || y.len() < 2 => {
                 invalid!("contours need at least two values of x and two of y")
@@ -204,29 +211,31 @@ impl Layer {
                 let points = x.iter().flat_map(|&x| y.iter().map(move |&y| (x, y))).collect();
                 Self::new(Shape::Scan(Scan::new(points, z, look)?), style)
             }
-        }
+        };
+        Ok(layer?.lacking(not_numbers(&[z])))
     }
 
     /// A map of points in any places, with a value for each. Nothing is drawn beyond their hull.
     pub fn scattered(x: &[f64], y: &[f64], z: &[f64], look: Look, style: Style) -> Result<Self> {
         check_values(z, &style)?;
         check_length(x, "z", z)?;
-        Self::new(Shape::Scan(Scan::new(pairs(x, "y", y)?, z, look)?), style)
+        let shape = Shape::Scan(Scan::new(pairs(x, "y", y)?, z, look)?);
+        Ok(Self::new(shape, style)?.lacking(not_numbers(&[x, y, z])))
     }
 
     /// Words centred on a point, or as near to it as keeps them inside the frame.
     pub fn note(x: f64, y: f64, words: String, style: Style) -> Result<Self> {
-        Self::new(Shape::Note((x, y), words), style)
+        Ok(Self::new(Shape::Note((x, y), words), style)?.lacking(not_finite(&[&[x], &[y]])))
     }
 
     /// A line across the whole panel at `x`.
     pub fn vertical(x: f64, style: Style) -> Result<Self> {
-        Self::new(Shape::Vertical(x), style)
+        Ok(Self::new(Shape::Vertical(x), style)?.lacking(not_finite(&[&[x]])))
     }
 
     /// A line across the whole panel at `y`.
     pub fn horizontal(y: f64, style: Style) -> Result<Self> {
-        Self::new(Shape::Horizontal(y), style)
+        Ok(Self::new(Shape::Horizontal(y), style)?.lacking(not_finite(&[&[y]])))
     }
 
     pub(super) fn new(shape: Shape, style: Style) -> Result<Self> {
@@ -239,7 +248,11 @@ impl Layer {
                 invalid!("`{name}` must be between 0 and {most}, not {value}");
             }
         }
-        Ok(Self { shape: Arc::new(shape), style })
+        Ok(Self { shape: Arc::new(shape), style, missing: 0 })
+    }
+
+    fn lacking(self, missing: usize) -> Self {
+        Self { missing, ..self }
     }
 }
 
@@ -328,6 +341,16 @@ impl Shape {
             Self::Horizontal(y) => up.add(*y, true),
         }
     }
+}
+
+/// The rows in which some column is NaN or infinite.
+pub(super) fn not_finite(columns: &[&[f64]]) -> usize {
+    (0..columns[0].len()).filter(|&i| columns.iter().any(|column| !column[i].is_finite())).count()
+}
+
+/// The same for NaN alone, where an infinity means beyond the edge of the panel or the colours.
+fn not_numbers(columns: &[&[f64]]) -> usize {
+    (0..columns[0].len()).filter(|&i| columns.iter().any(|column| column[i].is_nan())).count()
 }
 
 fn check_values(z: &[f64], style: &Style) -> Result<()> {

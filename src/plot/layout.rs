@@ -7,6 +7,7 @@ use super::heatmap::ColorBar;
 use super::layer::Shape;
 use super::legend::{Entry, Legend};
 use super::mark::{Mark, Pen};
+use super::paragraph::Paragraph;
 use super::render;
 use super::scale::Frame;
 use super::settle::settled;
@@ -20,7 +21,7 @@ const TITLE: f64 = 17.0;
 const LEAST_FRAME: f64 = 32.0;
 const LEAST_TIGHT_FRAME: f64 = 68.0;
 
-/// The legend of a corner plot shrinks the whole figure, rather than be cut to less than this.
+/// The legend of a corner plot shrinks the whole figure, rather than be wrapped to less than this.
 const LONGEST_KEY: f64 = 170.0;
 
 /// A figure ready to be written.
@@ -49,15 +50,16 @@ pub fn lay_out(figure: &Figure) -> Result<Page> {
         }
         size = (size.0 * 1.1, size.1 * 1.1);
     }
-    invalid!("the figure has too many panels, ticks or legend entries for its shape")
+    invalid!("the figure has too many panels, ticks or words for its shape")
 }
 
 /// False if the figure does not fit.
 fn place_figure(figure: &Figure, mut area: Rectangle, marks: &mut Vec<Mark>) -> Result<bool> {
     if let Some(title) = &figure.title {
-        let text = Text::new(title, LARGE).fitted(area.width() - 2.0 * BORDER);
-        marks.push(Mark::Text(text.at((area.centre().0, area.top + BORDER + LARGE / 2.0))));
-        area.top += TITLE;
+        let title = Paragraph::new(title, LARGE, area.width() - 2.0 * BORDER);
+        let centre = (area.centre().0, area.top + BORDER + (LARGE + title.extra_height()) / 2.0);
+        marks.extend(title.around(centre, false).map(Mark::Text));
+        area.top += TITLE + title.extra_height();
     }
     match &*figure.content {
         Content::Sheet(sheet) => place_sheet(sheet, area.grown(-BORDER), marks),
@@ -195,7 +197,10 @@ impl<'a> Slot<'a> {
 
     fn fit(&mut self, area: Rectangle) {
         let Cell { panel, x, y, .. } = self.cell;
-        let counts = |shape: &Shape| matches!(shape, Shape::Bars { tops, .. } if tops.iter().all(|top| top.0.fract() == 0.0));
+        let counts = |shape: &Shape| match shape {
+            Shape::Bars { tops, .. } => tops.iter().all(|top| top.0.fract() == 0.0),
+            _ => false,
+        };
         let (low, high) = self.frame.x.range();
         let whole =
             x.whole || (high - low > 1.0 && panel.layers.iter().any(|layer| counts(&layer.shape)));
@@ -221,9 +226,14 @@ impl<'a> Slot<'a> {
         }
     }
 
+    fn title(&self) -> Option<Paragraph> {
+        let title = self.cell.panel.title.as_ref()?;
+        Some(Paragraph::new(title, NORMAL + 1.0, self.frame.area.width()))
+    }
+
     fn title_height(&self) -> f64 {
         let heights = self.cell.estimates.iter().map(|one| one.height(self.frame.area.width()));
-        if self.cell.panel.title.is_some() { TITLE } else { heights.sum() }
+        self.title().map_or_else(|| heights.sum(), |title| TITLE + title.extra_height())
     }
 
     /// The room needed on each side of the frame.
@@ -258,9 +268,9 @@ impl<'a> Slot<'a> {
         if let Some(bar) = &self.color_bar {
             bar.draw(&area, &mut marks);
         }
-        if let Some(title) = &self.cell.panel.title {
-            let text = Text::new(title, NORMAL + 1.0).fitted(area.width());
-            marks.push(Mark::Text(text.at((area.centre().0, above.top - TITLE / 2.0 - 1.0))));
+        if let Some(title) = self.title() {
+            let centre = (area.centre().0, above.top - self.title_height() / 2.0 - 1.0);
+            marks.extend(title.around(centre, false).map(Mark::Text));
         } else {
             let mut under = above;
             for estimate in self.cell.estimates.iter().rev() {

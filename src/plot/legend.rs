@@ -3,7 +3,8 @@
 use super::geometry::{Point, Rectangle};
 use super::layer::Marker;
 use super::mark::{Mark, Pen};
-use super::text::{SMALL, Text};
+use super::paragraph::Paragraph;
+use super::text::SMALL;
 
 const SWATCH: f64 = 16.0;
 const GAP: f64 = 5.0;
@@ -27,7 +28,7 @@ pub enum Swatch {
 #[derive(Default)]
 pub struct Legend {
     /// Each with the distance of its row's left middle from the legend's top left corner.
-    items: Vec<(Swatch, Text, Point)>,
+    items: Vec<(Swatch, Paragraph, Point)>,
     pub size: Point,
     zoom: f64,
 }
@@ -45,14 +46,15 @@ impl Legend {
 
     fn new(entries: &[Entry], room: f64, zoom: f64, flowing: bool) -> Self {
         let mut legend = Self { zoom, ..Self::default() };
-        let (indent, mut x) = ((SWATCH + GAP) * zoom, f64::INFINITY);
+        let (indent, mut x, mut top) = ((SWATCH + GAP) * zoom, f64::INFINITY, 0.0);
         for entry in entries {
-            let text = Text::new(&entry.label, SMALL * zoom).fitted(room - indent);
-            let width = indent + text.width();
+            let label = Paragraph::new(&entry.label, SMALL * zoom, room - indent);
+            let (width, height) = (indent + label.width(), ROW * zoom + label.extra_height());
             if !flowing || x + width > room {
-                (x, legend.size.1) = (0.0, legend.size.1 + ROW * zoom);
+                (x, top) = (0.0, legend.size.1);
             }
-            legend.items.push((entry.swatch, text, (x, legend.size.1 - ROW * zoom / 2.0)));
+            legend.items.push((entry.swatch, label, (x, top + height / 2.0)));
+            legend.size.1 = legend.size.1.max(top + height);
             legend.size.0 = legend.size.0.max(x + width);
             x += width + 2.0 * GAP;
         }
@@ -84,7 +86,7 @@ impl Legend {
 
     pub fn draw(&self, corner: Point, marks: &mut Vec<Mark>) {
         let (width, half) = (SWATCH * self.zoom, 3.5 * self.zoom);
-        for (swatch, text, offset) in &self.items {
+        for (swatch, label, offset) in &self.items {
             let (x, y) = (corner.0 + offset.0, corner.1 + offset.1);
             let middle = x + width / 2.0;
             let limited = |pen: Pen| Pen { width: pen.width.min(2.0 * half), ..pen };
@@ -104,7 +106,10 @@ impl Legend {
                     marks.extend(edge.map(|pen| Mark::Stroke(outline, limited(pen))));
                 }
             }
-            marks.push(Mark::Text(text.clone().starting_at((x + width + GAP * self.zoom, y))));
+            for line in label.around((x, y), false) {
+                let start = (x + width + GAP * self.zoom, line.centre.1);
+                marks.push(Mark::Text(line.starting_at(start)));
+            }
         }
     }
 }

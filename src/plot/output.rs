@@ -30,7 +30,7 @@ impl Figure {
         self.save_with(path, None, &Monitor::default())
     }
 
-    /// `resolution` is that of a PNG, in dots per inch. The monitor hears of missing characters.
+    /// `resolution` is that of a PNG, in dots per inch. The monitor hears of what is left out.
     pub fn save_with(&self, path: &Path, resolution: Option<f64>, monitor: &Monitor) -> Result<()> {
         let format = store::extension(path);
         if !["pdf", "svg", "png"].contains(&&*format) {
@@ -40,6 +40,7 @@ impl Figure {
             );
         }
         let page = lay_out(self)?;
+        self.warn_of_omissions(monitor);
         let bytes = match &*format {
             "pdf" => pdf::document(&page, self.size)?,
             "svg" => return store::write(path, svg::document(&page, self.size)?.as_bytes()),
@@ -58,10 +59,6 @@ impl Figure {
 
     pub fn svg(&self) -> Result<String> {
         svg::document(&lay_out(self)?, self.size)
-    }
-
-    pub fn pdf(&self) -> Result<Vec<u8>> {
-        pdf::document(&lay_out(self)?, self.size)
     }
 
     /// At 300 dots per inch, or fewer for a figure of more than about 50 square inches.

@@ -127,7 +127,8 @@ impl Chosen {
     }
 }
 
-/// By the name of each element, in the order of the choice. Names that the draws lack are passed over.
+/// By the name of each element, in the order of the choice. Names that the draws lack are passed
+/// over.
 fn choose(draws: &Draws, choice: &Choice, plot: &str) -> Result<IndexMap<String, Chosen>> {
     for (name, truth) in &choice.truths {
         let shape = draws.column(name).map_or(truth.shape(), |column| column.shape());

@@ -8,6 +8,7 @@ use super::heatmap::ColorBar;
 use super::layer::{Layer, Marker, Region, Shape};
 use super::legend::{Entry, Swatch};
 use super::mark::{Mark, Pen};
+use super::paragraph::Paragraph;
 use super::scale::Frame;
 use super::text::{NORMAL, SMALL, Text};
 use super::thinning::{MANY, envelope, markers, uncovered};
@@ -261,18 +262,19 @@ impl Painter<'_> {
 
     fn note(&mut self, (x, y): Point, words: &str, pen: Pen) {
         let (area, inner) = (self.frame.area, self.frame.area.grown(-3.0));
-        let text = Text { color: pen.color, ..Text::new(words, pen.width).fitted(inner.width()) };
+        let note = Paragraph::new(words, pen.width, inner.width());
         let within = |at: f64, low: f64, high: f64, size: f64| {
             at.max(low + size / 2.0).min(high - size / 2.0)
         };
         let centre = (
-            within(x, inner.left, inner.right, text.width()),
-            within(y, inner.top, inner.bottom, text.size),
+            within(x, inner.left, inner.right, note.width()),
+            within(y, inner.top, inner.bottom, note.size() + note.extra_height()),
         );
-        if area.grown(1e-6).contains((x, y)) && text.size >= 1.0 {
-            let text = text.at(centre);
-            self.labels.push(text.bounds());
-            self.marks.push(Mark::Text(text));
+        if area.grown(1e-6).contains((x, y)) && note.size() >= 1.0 {
+            for line in note.around(centre, false) {
+                self.labels.push(line.bounds());
+                self.marks.push(Mark::Text(Text { color: pen.color, ..line }));
+            }
         }
     }
 

@@ -158,7 +158,8 @@ impl<'a> Column<'a> {
         let discrete = sample.whole && !marginal.log && least < greatest && high - low <= 100.0;
         let floor = if marginal.bounds.0 <= least { marginal.bounds.0 } else { f64::NEG_INFINITY };
         let ceiling = if marginal.bounds.1 >= greatest { marginal.bounds.1 } else { f64::INFINITY };
-        // Draws that stop abruptly, as those of a scan do at its box, show a bound that nobody declared.
+        // Draws that stop abruptly, as those of a scan do at its box, show a bound that nobody
+        // declared.
         let cliff = |end: f64, near: f64, far: f64| {
             let (near, far) = (sample.quantile(near), sample.quantile(far));
             sample.effective_size >= 400.0 && (near - end).abs() < 0.4 * (far - near).abs()
@@ -214,7 +215,8 @@ pub fn check_count(count: usize, plot: &str) -> Result<()> {
         invalid!("a {plot} plot needs at least one parameter");
     } else if count > MOST {
         invalid!(
-            "a {plot} plot shows at most {MOST} parameters, not {count}\nChoose some with the option `params`."
+            "a {plot} plot shows at most {MOST} parameters, not {count}\n\
+             Choose some with the option `params`."
         );
     }
     Ok(())

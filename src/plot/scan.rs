@@ -101,7 +101,8 @@ impl Scan {
                 let sign = if matches!(self.look, Look::Above(_)) { 1.0 } else { -1.0 };
                 mesh.z.iter_mut().for_each(|z| *z *= sign);
                 let level = sign * height(level)?;
-                // A sliver that is shaded whole bends no contour, and leaving it out would fray the rim.
+                // A sliver that is shaded whole bends no contour, and leaving it out would fray the
+                // rim.
                 let triangles = mesh.triangulation.triangles.chunks(3);
                 for (peeled, corners) in mesh.peeled.iter_mut().zip(triangles) {
                     *peeled &= !corners.iter().all(|&node| mesh.z[node] >= level);

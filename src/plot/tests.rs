@@ -225,7 +225,8 @@ fn users_text_stays_text() {
     let document = resvg::usvg::roxmltree::Document::parse(&svg).unwrap();
     let mut contents = document.descendants().filter_map(|node| node.text());
     assert!(contents.any(|text| text.trim() == "</text><b opacity=\"1\"> & χ²"));
-    assert!(tidy_text(&plot).iter().any(|text| text.content.ends_with('…')));
+    let words = tidy_text(&plot).into_iter().map(|text| text.content.matches("long").count());
+    assert_eq!(words.sum::<usize>(), 200);
 }
 
 #[test]

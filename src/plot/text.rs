@@ -10,7 +10,6 @@ use super::typesetting::{Line, RULE};
 pub const SMALL: f64 = 8.0;
 pub const NORMAL: f64 = 9.0;
 pub const LARGE: f64 = 11.0;
-const SMALLEST: f64 = 6.0;
 
 /// The height of a line, in font sizes.
 pub const LINE: f64 = 1.2;
@@ -34,26 +33,19 @@ pub struct Text {
 
 impl Text {
     pub fn new(label: &str, size: f64) -> Self {
+        Self::of(&tex::read(label), size)
+    }
+
+    pub fn of(nodes: &[tex::Node], size: f64) -> Self {
         Self {
-            content: tex::plain(label),
-            line: Line::new(&tex::read(label)),
+            content: tex::spelt(nodes),
+            line: Line::new(nodes),
             size,
             centre: (0.0, 0.0),
             turned: false,
             flush_left: false,
             color: Color::BLACK,
         }
-    }
-
-    /// Shrinks the text to fit `room`, and cuts it short rather than make it illegible.
-    pub fn fitted(mut self, room: f64) -> Self {
-        let needed = self.size * room / self.width();
-        self.size = needed.max(SMALLEST).min(self.size);
-        if needed < self.size {
-            self.line.cut(room / self.size);
-            self.content = self.line.runs.iter().map(|run| &*run.text).collect();
-        }
-        self
     }
 
     /// The point on the page that lies `along` the baseline and `above` it, in font sizes.
@@ -112,14 +104,6 @@ pub fn typeset(number: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn long_text_is_shrunk_and_then_cut() {
-        let shrunk = Text::new("0123456789", 10.0).fitted(50.0);
-        assert!(shrunk.content.ends_with('9') && (shrunk.width() - 50.0).abs() < 1e-9);
-        let cut = Text::new("0123456789", 10.0).fitted(20.0);
-        assert!(cut.content == "012…" && cut.width() <= 20.0);
-    }
 
     #[test]
     fn numbers_are_typeset() {

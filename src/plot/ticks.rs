@@ -18,6 +18,8 @@ pub struct Ticks {
 pub struct Room {
     pub length: f64,
     pub horizontal: bool,
+    /// Of the label with the most lines.
+    pub height: f64,
     /// How far a label may reach past either end.
     pub overhang: f64,
     /// Only integers deserve a tick.
@@ -27,7 +29,7 @@ pub struct Room {
 impl Room {
     /// Half the length of axis that a label covers.
     pub fn half(&self, label: &str) -> f64 {
-        if self.horizontal { text::width(label, SMALL) / 2.0 } else { SMALL / 2.0 }
+        if self.horizontal { text::width(label, SMALL) / 2.0 } else { self.height / 2.0 }
     }
 
     /// The least distance between ticks that does not look crowded.
@@ -200,7 +202,8 @@ mod tests {
     use super::*;
 
     fn labels(low: f64, high: f64, log: bool) -> String {
-        let room = Room { length: 200.0, horizontal: true, overhang: 30.0, whole: false };
+        let room =
+            Room { length: 200.0, horizontal: true, height: SMALL, overhang: 30.0, whole: false };
         let ticks = Ticks::new(&Scale::new((low, high), log), &room);
         ticks.major.into_iter().map(|tick| tick.1).chain(ticks.note).collect::<Vec<_>>().join(" ")
     }

@@ -3,8 +3,10 @@
 use super::color::Color;
 use super::geometry::Rectangle;
 use super::mark::Mark;
+use super::paragraph::Paragraph;
 use super::text::{self, NORMAL, Text, power_of_ten, typeset};
 use crate::math::rounding::{Rounding, significant, without_trailing_zeros};
+use crate::math::statistics::Sample;
 
 /// The size of the errors relative to the value.
 const SCRIPT: f64 = 0.75;
@@ -19,6 +21,17 @@ pub struct Estimate {
     down: String,
     factor: String,
     color: Color,
+}
+
+/// The lower end, the median and the upper end of the central interval that holds `probability`.
+/// Titles and tables both use this, so that they agree in every digit.
+pub fn central(values: &[f64], weights: Option<&[f64]>, probability: f64) -> [f64; 3] {
+    let found = Sample { values, weights }.quantiles(&[
+        0.5 - probability / 2.0,
+        0.5,
+        0.5 + probability / 2.0,
+    ]);
+    [found[0], found[1], found[2]]
 }
 
 impl Estimate {
@@ -67,7 +80,8 @@ impl Estimate {
         Self { color, ..self }
     }
 
-    /// The widths of the name, value, errors and factor at unit font size, with the gaps after them.
+    /// The widths of the name, value, errors and factor at unit font size, with the gaps after
+    /// them.
     fn widths(&self) -> [f64; 4] {
         let width = |part| text::width(part, 1.0);
         let errors = SCRIPT * width(&self.up).max(width(&self.down));
@@ -85,7 +99,8 @@ impl Estimate {
 
     pub fn height(&self, room: f64) -> f64 {
         let (size, broken) = self.fit(room);
-        size * VALUE_LINE + if broken { NORMAL * text::LINE } else { 0.0 } + 1.0
+        let name = || NORMAL * text::LINE + Paragraph::new(&self.name, NORMAL, room).extra_height();
+        size * VALUE_LINE + if broken { name() } else { 0.0 } + 1.0
     }
 
     /// Draws the title standing on top of `frame`.
@@ -96,19 +111,23 @@ impl Estimate {
         let x = frame.centre().0 - (name + value + errors + factor) / 2.0 + name;
         let y = frame.top - 1.0 - size * VALUE_LINE / 2.0;
         let name = if broken {
-            let above = y - size * VALUE_LINE / 2.0 - NORMAL / 2.0;
-            Text::new(&self.name, NORMAL).fitted(frame.width()).at((frame.centre().0, above))
+            let name = Paragraph::new(&self.name, NORMAL, frame.width());
+            let above = y - (size * VALUE_LINE + NORMAL + name.extra_height()) / 2.0;
+            name.around((frame.centre().0, above), false).collect()
         } else {
-            Text::new(&self.name, size).starting_at((x - name, y))
+            vec![Text::new(&self.name, size).starting_at((x - name, y))]
         };
-        let parts = [
-            name,
+        let numbers = [
             Text::new(&self.value, size).starting_at((x, y)),
             Text::new(&self.up, SCRIPT * size).starting_at((x + value, y - 0.42 * size)),
             Text::new(&self.down, SCRIPT * size).starting_at((x + value, y + 0.42 * size)),
             Text::new(&self.factor, size).starting_at((x + value + errors, y)),
         ];
-        marks.extend(parts.map(|text| Mark::Text(Text { color: self.color, ..text })));
+        marks.extend(
+            name.into_iter()
+                .chain(numbers)
+                .map(|text| Mark::Text(Text { color: self.color, ..text })),
+        );
     }
 }
 

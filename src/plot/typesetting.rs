@@ -48,24 +48,6 @@ impl Line {
         self.bars.is_empty() && self.runs.len() <= 1 && self.runs.iter().all(plain)
     }
 
-    /// Drops what does not fit in `room`, and ends in an ellipsis.
-    pub fn cut(&mut self, room: f64) {
-        let room = room - Font::Upright.advance('…');
-        self.runs.retain(|run| run.start < room);
-        for run in &mut self.runs {
-            run.end = run.start;
-            let fits = |&character: &char| {
-                let end = run.end + run.size * run.font.advance(character);
-                run.end = if end <= room { end } else { run.end };
-                end <= room
-            };
-            run.text = run.text.chars().take_while(fits).collect();
-        }
-        self.bars.retain(|bar| bar.end <= room);
-        self.width = self.runs.iter().map(|run| run.end).fold(0.0, f64::max);
-        self.put('…', Font::Upright, 1.0, 0.0);
-    }
-
     fn put(&mut self, character: char, font: Font, size: f64, rise: f64) {
         let font = if font.has(character) { font } else { Font::Upright };
         let (start, end) = (self.width, self.width + size * font.advance(character));
@@ -114,9 +96,11 @@ impl Line {
                 }
                 Node::Function(name) => {
                     let before = index.checked_sub(1).map(|before| &nodes[before]);
-                    if matches!(before, Some(Node::Scripts(_)))
-                        || matches!(before, Some(Node::Symbol(c, _)) if c.is_alphanumeric() || *c == ')')
-                    {
+                    let ends_term = |node: &Node| match node {
+                        Node::Symbol(c, _) => c.is_alphanumeric() || *c == ')',
+                        _ => matches!(node, Node::Scripts(_)),
+                    };
+                    if before.is_some_and(ends_term) {
                         self.width += 0.17 * size;
                     }
                     self.words(name, size, rise);
@@ -153,14 +137,18 @@ impl Line {
 
     fn accent(&mut self, accent: char, nodes: &[Node], size: f64, rise: f64) {
         let start = self.width;
-        let base = Self::new(nodes);
-        let tops = base.runs.iter().flat_map(|run| {
-            run.text.chars().map(|character| run.rise + run.size * run.font.height(character))
-        });
-        let top = size * tops.fold(SHORT, f64::max);
-        let slanted = base.runs.first().is_some_and(|run| run.font == Font::Italic);
-        let lean = if slanted { 0.13 * top } else { 0.0 };
+        // The base may begin by adding to the last run.
+        let (first, earlier) =
+            self.runs.last().map_or((0, 0), |run| (self.runs.len() - 1, run.text.len()));
         self.set(nodes, size, rise);
+        let base = self.runs.iter().enumerate().skip(first).flat_map(|(index, run)| {
+            let own = &run.text[if index == first { earlier } else { 0 }..];
+            own.chars().map(move |character| (run, character))
+        });
+        let tops = base.clone().map(|(run, c)| run.rise - rise + run.size * run.font.height(c));
+        let top = tops.fold(SHORT * size, f64::max);
+        let slanted = base.take(1).any(|(run, _)| run.font == Font::Italic);
+        let lean = if slanted { 0.13 * top } else { 0.0 };
         let end = self.width;
         let (mark, mark_size, lift) = match accent {
             '\u{302}' => ('ˆ', size, top - SHORT * size),

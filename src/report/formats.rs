@@ -52,7 +52,11 @@ impl Rounded {
             Vec::from_iter(self.padded(tex::latex).iter().map(|row| row.join(" & ") + " \\\\\n"));
         let (head, body) = (&rows[0], rows[1..].concat());
         format!(
-            "\\begin{{tabular}}{{{sides}}}\n\\hline\n{head}\\hline\n{body}\\hline\n\\end{{tabular}}\n"
+            "\\begin{{tabular}}{{{sides}}}\n\
+             \\hline\n\
+             {head}\\hline\n\
+             {body}\\hline\n\
+             \\end{{tabular}}\n"
         )
     }
 

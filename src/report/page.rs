@@ -6,6 +6,7 @@ use super::{Format, Rounded};
 use crate::Result;
 use crate::draws::{Design, Draws};
 use crate::math::rounding::{Notation, plus_minus};
+use crate::monitor::Monitor;
 use crate::plot::posterior::{self, Choice, Source, Subject};
 use crate::plot::{Color, Figure, LEVELS, tex};
 use crate::store::Provenance;
@@ -24,9 +25,9 @@ pub struct Contents {
     pub sessions: Vec<Provenance>,
 }
 
-pub fn page(draws: &Draws, contents: &Contents) -> Result<String> {
+pub fn page(draws: &Draws, contents: &Contents, monitor: &Monitor) -> Result<String> {
     let format = Format { labels: contents.choice.labels.clone(), ..Format::default() };
-    let figures = figures(draws, contents)?;
+    let figures = figures(draws, contents, monitor)?;
     let verdict = String::from_iter(
         draws.verdict().lines().map(|line| format!("<p>{}</p>\n", sentence(line))),
     );
@@ -68,7 +69,7 @@ fn sentence(line: &str) -> String {
     line.trim_start_matches("- ").split('`').enumerate().map(part).collect()
 }
 
-fn figures(draws: &Draws, contents: &Contents) -> Result<String> {
+fn figures(draws: &Draws, contents: &Contents, monitor: &Monitor) -> Result<String> {
     let mut figures = Vec::from_iter(contents.figures.iter().map(|figure| (figure.clone(), "")));
     let (mut choice, mut note) = (contents.choice.clone(), String::new());
     let names = choice.names.get_or_insert_with(|| {
@@ -96,6 +97,7 @@ fn figures(draws: &Draws, contents: &Contents) -> Result<String> {
         }
     }
     let figure = |(figure, caption): &(Figure, &str)| {
+        figure.warn_of_omissions(monitor);
         Ok(format!("<figure>\n{}<figcaption>{caption}</figcaption>\n</figure>\n", figure.svg()?))
     };
     [Ok(note)].into_iter().chain(figures.iter().map(figure)).collect()

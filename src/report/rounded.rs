@@ -8,8 +8,8 @@ use crate::error::{invalid, unknown};
 use crate::inference::optimize::BestFit;
 use crate::math::rounding::{Notation, as_tex, plus_minus, significant};
 use crate::math::table::{Column, Table};
-use crate::math::{Array, text};
-use crate::plot::{asymmetric, element_label};
+use crate::math::text;
+use crate::plot::{asymmetric, central, element_label};
 
 /// Far more than any paper prints.
 const MOST_CELLS: usize = 1_000_000;
@@ -39,16 +39,9 @@ pub(super) struct Printed {
     pub cells: Vec<String>,
 }
 
-fn numbers<'a>(table: &'a Table, name: &str) -> Result<&'a Array> {
-    match table.column(name)? {
-        Column::Numbers(values) => Ok(values),
-        Column::Text(_) => invalid!("the column `{name}` holds text, so it is no value or error"),
-    }
-}
-
 /// Only names that can mean nothing else: `sigma` may be a cross section, and `dx` a bin's width.
 fn errors_by_name(table: &Table) -> IndexMap<String, Vec<String>> {
-    let has = |name: &String| numbers(table, name).is_ok();
+    let has = |name: &String| table.numbers(name).is_ok();
     let names = Vec::from_iter(table.columns().map(|(name, _)| name.to_owned()));
     let mut errors = IndexMap::new();
     for (index, name) in names.iter().enumerate().filter(|(_, name)| has(name)) {
@@ -67,7 +60,7 @@ fn errors_by_name(table: &Table) -> IndexMap<String, Vec<String>> {
         let usable = |found: &Vec<String>| {
             found.iter().all(has)
                 && (found.len() == 2
-                    || numbers(table, &found[0]).is_ok_and(|all| !all.iter().any(|&x| x < 0.0)))
+                    || table.numbers(&found[0]).is_ok_and(|all| !all.iter().any(|&x| x < 0.0)))
         };
         errors.extend(
             named
@@ -86,8 +79,8 @@ fn formula(value: f64, written: impl FnOnce() -> String) -> String {
 
 /// The title and cells of a column that only a summary of draws has.
 fn of_summary(table: &Table, name: &str) -> Option<(&'static str, Vec<String>)> {
-    let [sd, low, middle, high] = ["sd", "q05", "q50", "q95"].map(|name| numbers(table, name).ok());
-    let (values, sd, low, middle, high) = (numbers(table, name).ok()?, sd?, low?, middle?, high?);
+    let [sd, low, middle, high] = ["sd", "q05", "q50", "q95"].map(|name| table.numbers(name).ok());
+    let (values, sd, low, middle, high) = (table.numbers(name).ok()?, sd?, low?, middle?, high?);
     let quantile =
         |row: usize, which| rounded_quantile([low[row], middle[row], high[row]], sd[row], which);
     let (title, write): (_, &dyn Fn(usize) -> String) = match name {
@@ -128,12 +121,9 @@ impl Rounded {
             let mut parts = [(); 3].map(|()| Vec::new());
             for (.., column) in draws.elements() {
                 // An angle is summed up in one piece.
-                let sample = crate::math::statistics::Sample {
-                    values: &column.unwrapped(0),
-                    weights: draws.design().weights(),
-                };
-                let found = sample.quantiles(&[0.5 - p / 2.0, 0.5, 0.5 + p / 2.0]);
-                let row = [found[1], found[1] - found[0], found[2] - found[1]];
+                let [low, middle, high] =
+                    central(&column.unwrapped(0), draws.design().weights(), p);
+                let row = [middle, middle - low, high - middle];
                 parts.iter_mut().zip(row).for_each(|(part, x)| part.push(x));
             }
             let parts =
@@ -168,7 +158,8 @@ impl Rounded {
         let names = || table.columns().map(|(name, _)| name);
         if table.rows() * names().len() > MOST_CELLS || names().len() == 0 {
             invalid!(
-                "a table for reading has from 1 column to {MOST_CELLS} cells\nChoose some rows, or save it as .csv."
+                "a table for reading has from 1 column to {MOST_CELLS} cells\n\
+                 Choose some rows, or save it as .csv."
             );
         }
         let known = || names().chain(parameters.iter().map(|name| &**name));
@@ -179,7 +170,7 @@ impl Rounded {
             return Err(unknown("name", name, known()));
         }
         let errors = format.errors.clone().unwrap_or_else(|| errors_by_name(table));
-        errors.keys().try_for_each(|name| numbers(table, name).map(drop))?;
+        errors.keys().try_for_each(|name| table.numbers(name).map(drop))?;
         let stands_for =
             |error: &str, name: &str| error == name || (error, name) == ("error_up", "error");
         let is_shown =
@@ -210,7 +201,7 @@ fn printed(table: &Table, name: &str, errors: &[String], digits: Option<usize>) 
         return Ok(Printed { title: title.into(), numeric: true, cells });
     }
     let title = if errors == ["sd"] { format!("{name} ± sd") } else { name.into() };
-    let errors = errors.iter().map(|name| numbers(table, name)).collect::<Result<Vec<_>>>()?;
+    let errors = errors.iter().map(|name| table.numbers(name)).collect::<Result<Vec<_>>>()?;
     if errors.len() > 2 {
         invalid!("`{name}` takes one column of errors, or two for those below and above");
     }

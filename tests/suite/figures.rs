@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use resvg::usvg::roxmltree::{Document, Node};
 
-use crate::common::{Folder, assert_near, refused, text};
+use crate::common::{Folder, assert_near, refused, text, warnings};
 
 const BLUE: &str = "#0072B2";
 const RED: &str = "#D55E00";
@@ -398,7 +398,8 @@ fn wrong_figures_are_refused() {
         ("plot().title(`$x^{2$`)", "has no `}`"),
         ("plot().title(`$x^2^3$`)", "two superscripts"),
         ("plot().title(`$x_$`)", "lacks its argument"),
-        (&deep, "nested more than"),
+        (&deep, "1000 characters"),
+        (&format!("plot().title(`${}a$`)", r"\hat ".repeat(31)), "nested more than"),
         ("plot().size(`wide`)", "not a length"),
         ("plot().save(`a.png`, #{ dpi: 1e6 })", "`dpi` must be"),
         ("plot().points([1, 2], [1, 2], #{ yerr: [1, 2, 3, 4] })", "[below, above]"),
@@ -419,4 +420,90 @@ fn wrong_figures_are_refused() {
     ] {
         refused(code, &[phrase]);
     }
+}
+
+#[test]
+fn long_labels_are_wrapped_and_lose_nothing() {
+    let words = Vec::from_iter((0..24).map(|i| format!("word{i}"))).join(" ");
+    let formula = Vec::from_iter((0..24).map(|i| format!("x_{{{i}}}"))).join("+");
+    for label in [words.clone(), words.replace(' ', "_"), format!("${formula}$")] {
+        let wanted = label.replace([' ', '$', '{', '}'], "").replace("x_", "x");
+        for figure in [
+            "plot().xlabel(label)",
+            "plot().ylabel(label)",
+            "plot().title(label)",
+            "panels([plot().title(label), plot()])",
+            "plot([1, 2], [1, 2], #{ label: label })",
+            "plot().text(0, 0, label)",
+            "plot().points([1, 2], [label, `b`])",
+            "table(#{ a: [1.5, 2, 4], b: [3, 1, 2.5] }).draws().corner(#{ labels: #{ a: label } })",
+        ] {
+            let picture = draw(&format!("let label = {label:?}; {figure}.size(`column`)"));
+            assert!(
+                picture.texts().concat().replace(' ', "").contains(&wanted),
+                "{figure} {label}"
+            );
+            let sizes = picture.each("text", |node| Some(number(node, "font-size")));
+            assert!(sizes.iter().all(|&tenths| tenths >= 50.0), "{figure} {label}");
+        }
+    }
+}
+
+/// Setting each accent's base twice made this take 2²⁸ steps.
+#[test]
+fn accents_can_be_piled_up() {
+    let picture = draw(&format!("plot().title(`${}a$`)", r"\hat ".repeat(28)));
+    picture.says(&format!("a{}", "ˆ".repeat(28)));
+}
+
+#[test]
+fn a_figure_says_what_it_leaves_out() {
+    let said = |figure: &str| {
+        let data = "let x = [1, 2, 3, 4]; let y = [1, NAN, NAN, 2];";
+        warnings(&Folder::new(), &format!("{data} {figure}.save(`a.svg`)"))
+    };
+    for figure in [
+        "plot(x, y)",
+        "plot().points(y, x)",
+        "plot().points(x, x, #{ yerr: y })",
+        "plot().band(x, x, y)",
+        "plot().bars(x, y)",
+        "plot().histogram(y)",
+        "plot().steps([0, 1, 2, 3, 4], y)",
+        "plot().heatmap([1, 2], [1, 2], matrix([[1, NAN], [NAN, 2]]))",
+        "panels([plot(), panels([plot(), plot(x, y)])])",
+        "table(#{ y: y }).draws().corner()",
+    ] {
+        assert!(said(figure).contains("leaves out 2 values that are missing"), "{figure}");
+    }
+    assert!(said("plot().points(x, [1, 0, 2, 3]).ylog()").contains("1 value that is not positive"));
+    assert_eq!(said("plot(x, x).points(x, x).histogram(x).ylog()"), "");
+}
+
+#[test]
+fn a_title_has_the_digits_of_the_table() {
+    // So few draws that any other rule for quantiles would show.
+    for weights in ["", ", weight: uniform(0, 1).draw(23)"] {
+        let fit = format!("table(#{{ x: gamma(3, 1).draw(23) {weights} }}).draws()");
+        let texts = draw(&format!("{fit}.corner()")).texts();
+        let title = &texts[texts.iter().position(|text| text == "x =").unwrap() + 1..];
+        let cell = format!("${}_{{{}}}^{{{}}}$", title[0], title[2], title[1]).replace('−', "-");
+        let table = text(&format!("{fit}.latex(#{{ interval: 0.68 }})"));
+        assert!(table.contains(&cell), "{cell}\n{table}");
+    }
+}
+
+#[test]
+fn the_outer_contour_of_a_heavy_tail_is_smooth() {
+    // Student's t in two dimensions, whose contours are circles. With ν = 4, 95% lie within 3.73.
+    let picture = draw(
+        "let scale = sqrt(2 / gamma(2, 1).draw(4000)); let z = || scale * normal(0, 1).draw(4000);
+        table(#{ x: z.call(), y: z.call() }).draws().corner(#{ limits: #{ x: [-6, 6], y: [-6, 6] } })",
+    );
+    let rings = picture.lines(1, [(-6.0, 6.0); 2], BLUE);
+    assert_eq!(rings.len(), 2);
+    assert_near(radius(&rings[0]), 3.73, 0.3);
+    let steps =
+        rings[0].windows(2).map(|pair| (pair[0].0 - pair[1].0).hypot(pair[0].1 - pair[1].1));
+    assert_near(steps.sum::<f64>() / (2.0 * PI * radius(&rings[0])), 1.0, 0.02);
 }

@@ -18,6 +18,7 @@ fn rows(code: &str) -> Vec<String> {
 fn a_value_and_its_error_share_their_power_of_ten() {
     for (arguments, expected) in [
         ("1.32e-12, 0.05e-12", "(1.320 ± 0.050)e-12"),
+        ("1.2e-4, 3e-7", "(1.2000 ± 0.0030)e-4"),
         ("4009.3, 12.2", "4009 ± 12"),
         ("1126259462.4, 0.001", "1126259462.4000 ± 0.0010"),
         ("1, 1e-9", "1.0000000000 ± 1.0e-9"),
@@ -171,4 +172,17 @@ fn a_report_of_weighted_draws_has_their_evidence_and_no_trace() {
     assert!(page.contains("<i>Z</i> = −1.2") || page.contains("<i>Z</i> = −1.3"));
     assert_eq!(page.matches("<svg").count(), 1);
     refused(&format!("{FIT} fit.report(`fit.pdf`)"), &[".html"]);
+}
+
+#[test]
+fn tables_show_small_differences_but_not_the_noise_of_rounding() {
+    for (values, expected) in [
+        ("0.9999999999999999, 1.0000000000000004", ["1", "1"]),
+        ("0.1 + 0.2, 0.3", ["0.3", "0.3"]),
+        ("1126259462.4, 1126259462.4001", ["1126259462.4", "1126259462.4001"]),
+    ] {
+        let table = format!("table(#{{ x: [{values}] }})");
+        assert_eq!(Vec::from_iter(text(&table).split_whitespace())[1..], expected);
+        assert_eq!(rows(&format!("{table}.markdown()"))[1..], expected);
+    }
 }

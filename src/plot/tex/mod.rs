@@ -7,10 +7,11 @@ mod parse;
 mod symbols;
 mod write;
 
-pub use write::{html, latex, markdown, plain};
+pub use write::{html, latex, markdown, plain, spelt};
 
 use self::symbols::translated;
 use crate::Result;
+use crate::error::invalid;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Font {
@@ -53,8 +54,12 @@ pub enum Node {
     Root(Vec<Node>),
 }
 
-/// Refuses a label with a formula that cannot be read.
+/// Refuses a label that is too long, or has a formula that cannot be read.
 pub fn check(label: &str) -> Result<()> {
+    const LONGEST: usize = 1000;
+    if label.chars().nth(LONGEST).is_some() {
+        invalid!("a label may have up to {LONGEST} characters");
+    }
     pieces(label).into_iter().filter(|piece| piece.1).try_for_each(|(source, _)| {
         parse::formula(source).map(drop).map_err(|error| {
             crate::Error::Invalid(format!(

@@ -134,8 +134,13 @@ pub fn markdown(label: &str) -> String {
 }
 
 pub fn plain(label: &str) -> String {
+    spelt(&read(label))
+}
+
+/// The same for a label that has been read.
+pub fn spelt(nodes: &[Node]) -> String {
     let scripts = [["_", ""], ["^", ""]];
-    Inline { escape: str::to_owned, scripts, italic: ["", ""] }.write(&read(label))
+    Inline { escape: str::to_owned, scripts, italic: ["", ""] }.write(nodes)
 }
 
 impl Inline {

@@ -109,13 +109,18 @@ pub fn of_fisher(fisher: Fisher, options: Options) -> Result<Canvas> {
 pub fn define(lib: &mut Library) {
     lib.add(
         "fit.corner(options)",
-        "Each parameter's density and each pair's credible regions. Options: `params` and `log`, lists of names; `truths`, a point; `labels` and `limits`, maps by name; `levels`, the probabilities that the contours hold; and `color`.",
+        "Each parameter's density and each pair's credible regions. Options: `params` and `log`, \
+         lists of names; `truths`, a point; `labels` and `limits`, maps by name; `levels`, the \
+         probabilities that the contours hold; and `color`.",
         &example("corner(#{ truths: #{ a: 0 } })"),
-        |fit: Fit, options: Options| corner(&[(None, Shown::Draws(fit.into()))], &options, &["color"]),
+        |fit: Fit, options: Options| {
+            corner(&[(None, Shown::Draws(fit.into()))], &options, &["color"])
+        },
     );
     lib.add(
         "corner(results, options)",
-        "Overlays draws and Fisher matrices, given as a list or as a map from their names. It takes the options of `fit.corner`, and the lists `legend` and `colors`.",
+        "Overlays draws and Fisher matrices, given as a list or as a map from their names. It \
+         takes the options of `fit.corner`, and the lists `legend` and `colors`.",
         &example("len(); corner(#{ all: fit, some: fit.resample(200) })"),
         |results: Results, options: Options| corner(&results.0, &options, &["legend", "colors"]),
     );

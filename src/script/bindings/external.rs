@@ -24,7 +24,8 @@ impl Argument for Words {
     fn convert(value: Dynamic, call: &Call) -> Result<Self> {
         if value.is_string() {
             invalid!(
-                "expected a list, such as [\"python3\", \"like.py\"], since there is no shell to split text"
+                "expected a list, such as [\"python3\", \"like.py\"], since there is no shell to \
+                 split text"
             );
         }
         Vec::convert(value, call).map(Self)
@@ -34,8 +35,10 @@ impl Argument for Words {
 pub fn define(lib: &mut Library) {
     lib.add(
         "external(command, options)",
-        "A function of numbers that another program computes. `command` lists the program and its arguments. It needs `--allow-run`. Option: `timeout`, in seconds for one answer.",
-        "try { let f = external([\"python3\", \"like.py\"]); f.call(1, 2) } catch (error) { print(error) }",
+        "A function of numbers that another program computes. `command` lists the program and its \
+         arguments. It needs `--allow-run`. Option: `timeout`, in seconds for one answer.",
+        "try { let f = external([\"python3\", \"like.py\"]); f.call(1, 2) } catch (error) { \
+         print(error) }",
         |host: Arc<Host>, command: Words, options: Options| {
             options.allow(&["timeout"])?;
             let timeout = options.get("timeout")?.unwrap_or(TIMEOUT);
@@ -44,7 +47,9 @@ pub fn define(lib: &mut Library) {
             } else if !host.settings.allow_run {
                 invalid!("this script starts another program, which needs `--allow-run`");
             } else if crate::script::watch::is_inside() {
-                invalid!("this would start a program at every point; call `external` before the model");
+                invalid!(
+                    "this would start a program at every point; call `external` before the model"
+                );
             }
             as_function(External::start(command.0, Duration::try_from_secs_f64(timeout).ok())?)
         },

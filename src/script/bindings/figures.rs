@@ -165,7 +165,8 @@ fn layout(lib: &mut Library) {
     );
     lib.add(
         "fig.size(width, height)",
-        "Sets the size, in inches or as text: \"86 mm\", or a journal's \"column\" or \"page\". Without a height, the shape is kept.",
+        "Sets the size, in inches or as text: \"86 mm\", or a journal's \"column\" or \"page\". \
+         Without a height, the shape is kept.",
         &format!("{LINE}.size(\"column\")"),
         |fig: Canvas, Inches(width), height: Option<Inches>| {
             fig.edit(|figure| {
@@ -218,14 +219,16 @@ fn layout(lib: &mut Library) {
 fn standard_plots(lib: &mut Library) {
     lib.add(
         "d.plot(options)",
-        "The density of a distribution, or of each of its elements. One estimated from data comes with their histogram and its error bands, unless `bands` is false.",
+        "The density of a distribution, or of each of its elements. One estimated from data comes \
+         with their histogram and its error bands, unless `bands` is false.",
         "gamma(3, 2).plot()",
         |host: Arc<Host>, d: Distribution, options: Options| {
             let Some(estimate) = Estimate::of(&d) else {
                 return standard::distribution(&d, style(&options, &[])?).map(Canvas::from);
             };
             let (style, bands) = (style(&options, &["bands"])?, options.get("bands")?);
-            plot::density::estimate(estimate, style, bands.unwrap_or(true), host.monitor()).map(Canvas::from)
+            plot::density::estimate(estimate, style, bands.unwrap_or(true), host.monitor())
+                .map(Canvas::from)
         },
     );
     lib.add(

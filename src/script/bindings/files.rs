@@ -62,14 +62,20 @@ fn layout(options: &Options) -> Result<Layout> {
 
 pub fn define(lib: &mut Library) {
     lib.add(
-"read_table(path, options)",
-"Reads a table from CSV or other text, which may be gzipped, or from `.xlsx`, `.npy`, `.npz` or `.json`. Blank cells are NaN. Options: `delimiter`, `decimal`, `thousands`, `header`, `units`, `comments`, `skip`, `names`, `text`, `numbers`, `missing`, `partial` and `sheet`.",
-"write_text(\"t.csv\", \"x;y\\n1;2,5\"); read_table(\"t.csv\")",
-|host: Arc<Host>, path: PathBuf, options: Options| io::read_table(&path, &layout(&options)?, host.monitor()),
-);
+        "read_table(path, options)",
+        "Reads a table from CSV or other text, which may be gzipped, or from `.xlsx`, `.npy`, \
+         `.npz` or `.json`. Blank cells are NaN. Options: `delimiter`, `decimal`, `thousands`, \
+         `header`, `units`, `comments`, `skip`, `names`, `text`, `numbers`, `missing`, `partial` \
+         and `sheet`.",
+        "write_text(\"t.csv\", \"x;y\\n1;2,5\"); read_table(\"t.csv\")",
+        |host: Arc<Host>, path: PathBuf, options: Options| {
+            io::read_table(&path, &layout(&options)?, host.monitor())
+        },
+    );
     lib.add(
         "read_json(path)",
-        "Maps and lists, with integers kept as integers. `NaN`, `Inf` and `-Inf` become numbers, in quotes or not, so Stan's data can be read.",
+        "Maps and lists, with integers kept as integers. `NaN`, `Inf` and `-Inf` become numbers, \
+         in quotes or not, so Stan's data can be read.",
         "write_text(\"a.json\", to_json([1, 2.5])); read_json(\"a.json\")",
         |path: PathBuf| json::read(&path).map(from_json),
     );
@@ -144,7 +150,8 @@ pub fn to_json(value: &Dynamic) -> Result<Json> {
         match Operand::of(value)?.ok_or_else(|| mismatch("data to write as JSON", value))? {
             Operand::Real(values) => json::array(&values.known()?),
             Operand::Complex(z) => {
-                serde_json::json!({ "re": json::array(&z.re.known()?), "im": json::array(&z.im.known()?) })
+                let (re, im) = (z.re.known()?, z.im.known()?);
+                serde_json::json!({ "re": json::array(&re), "im": json::array(&im) })
             }
             Operand::Draws(column) if column.design().weights().is_none() => {
                 json::array(&column.values()?)

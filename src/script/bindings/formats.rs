@@ -33,7 +33,9 @@ fn names(files: Vec<PathBuf>) -> Vec<String> {
 pub fn define(lib: &mut Library) {
     lib.add(
         "read_hepdata(path, options)",
-        "A HEPData table in YAML: `x x_low x_high y error error_up error_down`, and the signed shifts of each error, as `\"stat +\"` and `\"stat -\"`. The option `variable` picks among several, by index, name or qualifier.",
+        "A HEPData table in YAML: `x x_low x_high y error error_up error_down`, and the signed \
+         shifts of each error, as `\"stat +\"` and `\"stat -\"`. The option `variable` picks \
+         among several, by index, name or qualifier.",
         &format!("{HEPDATA} read_hepdata(\"t.yaml\")"),
         |path: PathBuf, options: Options| {
             options.allow(&["variable"])?;
@@ -42,22 +44,26 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "read_hepdata_covariance(path, options)",
-        "The matrix in a HEPData table of covariances, or of correlations given the bins' `errors`. For a table of data, `correlated` lists the errors that move all bins together. It also takes `variable`.",
+        "The matrix in a HEPData table of covariances, or of correlations given the bins' \
+         `errors`. For a table of data, `correlated` lists the errors that move all bins \
+         together. It also takes `variable`.",
         &format!("{HEPDATA} read_hepdata_covariance(\"t.yaml\", #{{ correlated: [\"lumi\"] }})"),
         |path: PathBuf, options: Options| {
             options.allow(&["variable", "errors", "correlated"])?;
             let found = measurement(&path, &options)?;
-            let matrix = match (options.get::<Names>("correlated")?, options.get::<Series>("errors")?) {
-                (Some(_), Some(_)) => invalid!("give `correlated` or `errors`, not both"),
-                (Some(labels), _) => found.covariance_of_errors(&labels),
-                (_, errors) => found.covariance(errors.as_deref()),
-            };
+            let matrix =
+                match (options.get::<Names>("correlated")?, options.get::<Series>("errors")?) {
+                    (Some(_), Some(_)) => invalid!("give `correlated` or `errors`, not both"),
+                    (Some(labels), _) => found.covariance_of_errors(&labels),
+                    (_, errors) => found.covariance(errors.as_deref()),
+                };
             matrix.map_err(crate::store::within(&path))
         },
     );
     lib.add(
         "write_stan_data(path, data)",
-        "Writes a map as Stan's JSON data, with whole numbers as integers. `read_json` reads such files.",
+        "Writes a map as Stan's JSON data, with whole numbers as integers. `read_json` reads such \
+         files.",
         "write_stan_data(\"data.json\", #{ N: 2, y: vec([3, 1]) })",
         |path: PathBuf, data: Dynamic| {
             let mut data = to_json(&data)?;
@@ -70,13 +76,17 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "fit.save_stan(root)",
-        "Writes Stan CSV, as `root_1.csv` and so on, and gives the files' names. Weighted draws are resampled.",
+        "Writes Stan CSV, as `root_1.csv` and so on, and gives the files' names. Weighted draws \
+         are resampled.",
         &example("save_stan(\"run\")"),
-        |host: Arc<Host>, fit: Fit, root: PathBuf| stan::write(&fit, &root, host.monitor()).map(names),
+        |host: Arc<Host>, fit: Fit, root: PathBuf| {
+            stan::write(&fit, &root, host.monitor()).map(names)
+        },
     );
     lib.add(
         "read_stan(paths)",
-        "Draws from Stan CSV, without any warm-up: a file, a list of them, or the root of `root_1.csv` and so on.",
+        "Draws from Stan CSV, without any warm-up: a file, a list of them, or the root of \
+         `root_1.csv` and so on.",
         &example("save_stan(\"run\"); read_stan(\"run\")"),
         |host: Arc<Host>, paths: Names| {
             let paths = Vec::from_iter(paths.iter().map(PathBuf::from));
@@ -94,7 +104,8 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "read_getdist(root, options)",
-        "Draws from the chains of GetDist, CosmoMC or Cobaya. The option `burn` is the share of each chain to leave out.",
+        "Draws from the chains of GetDist, CosmoMC or Cobaya. The option `burn` is the share of \
+         each chain to leave out.",
         &example("save_getdist(\"run\"); read_getdist(\"run\")"),
         |host: Arc<Host>, root: PathBuf, options: Options| {
             options.allow(&["burn"])?;
@@ -103,12 +114,15 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "t.draws(options)",
-        "The rows as draws. The options `chain` and `weight` name a column, if it is not called that.",
+        "The rows as draws. The options `chain` and `weight` name a column, if it is not called \
+         that.",
         "table(#{ a: [1, 2, 4], weight: [1, 1, 2] }).draws().a.mean()",
         |host: Arc<Host>, table: Table, options: Options| {
             options.allow(&["chain", "weight"])?;
-            let (chain, weight) = (options.get::<String>("chain")?, options.get::<String>("weight")?);
-            let draws = chains::of_table(&table, chain.as_deref(), weight.as_deref(), host.monitor());
+            let (chain, weight) =
+                (options.get::<String>("chain")?, options.get::<String>("weight")?);
+            let draws =
+                chains::of_table(&table, chain.as_deref(), weight.as_deref(), host.monitor());
             Ok(Fit::new(draws?, None))
         },
     );

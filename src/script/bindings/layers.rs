@@ -64,7 +64,8 @@ fn points(x: &[f64], y: &[f64], options: &Options) -> Result<Layer> {
                 Ok(errors.to_vec())
             }
             shape => invalid!(
-                "x has {} values but {key} is {shape}\nGive one error, one for each point, or `[below, above]`.",
+                "x has {} values but {key} is {shape}\n\
+                 Give one error, one for each point, or `[below, above]`.",
                 x.len()
             ),
         };
@@ -98,7 +99,8 @@ fn map(
         Shape::Vector(_) => Layer::scattered(x, y, z, look, style),
         shape if shape == Shape::Matrix(x.len(), y.len()) => Layer::grid(x, y, z, look, style),
         shape => invalid!(
-            "`z` needs a row for each of the {} values of x and a column for each of the {} of y, but is {shape}\n\
+            "`z` needs a row for each of the {} values of x and a column for each of the {} of y, \
+             but is {shape}\n\
              Make it with `outer(x, y, f)`, or give a vector with one value for each point.",
             x.len(),
             y.len()
@@ -116,9 +118,12 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "plot(x, y, options)",
-        "A figure with one line. Every layer takes the options `label`, `color`, `width`, `dashed`, `opacity` and `size`.",
+        "A figure with one line. Every layer takes the options `label`, `color`, `width`, \
+         `dashed`, `opacity` and `size`.",
         "plot([1, 2, 3], [1, 4, 9], #{ label: \"x²\" })",
-        |x: Series, y: Series, options: Options| Canvas::blank().with(Layer::line(&x, &y, style(&options, &[])?)?),
+        |x: Series, y: Series, options: Options| {
+            Canvas::blank().with(Layer::line(&x, &y, style(&options, &[])?)?)
+        },
     );
     lib.add(
         "fig.line(x, y, options)",
@@ -130,9 +135,12 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "fig.points(x, y, options)",
-        "Adds markers. The options `xerr` and `yerr` give error bars, also as `[below, above]`, and `marker` a shape. Either of x and y may be a list of names.",
+        "Adds markers. The options `xerr` and `yerr` give error bars, also as `[below, above]`, \
+         and `marker` a shape. Either of x and y may be a list of names.",
         "plot().points([1, 2], [3, 4], #{ yerr: 0.5 })",
-        |fig: Canvas, x: Places, y: Places, options: Options| placed(fig, [x, y], |x, y| points(x, y, &options)),
+        |fig: Canvas, x: Places, y: Places, options: Options| {
+            placed(fig, [x, y], |x, y| points(x, y, &options))
+        },
     );
     lib.add(
         "fig.band(x, lower, upper, options)",
@@ -168,28 +176,37 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "fig.heatmap(x, y, z, options)",
-        "Colours a grid by `z[i][j]` at `x[i]`, `y[j]`, as `outer` gives it, or scattered points by a vector z. Options: `log`, and the `limits` of the colour bar.",
+        "Colours a grid by `z[i][j]` at `x[i]`, `y[j]`, as `outer` gives it, or scattered points \
+         by a vector z. Options: `log`, and the `limits` of the colour bar.",
         &format!("plot().heatmap({GRID})"),
-        |fig: Canvas, x: Places, y: Places, z: Array, options: Options| map(fig, [x, y], &z, Look::Colors, &options, &["limits"]),
+        |fig: Canvas, x: Places, y: Places, z: Array, options: Options| {
+            map(fig, [x, y], &z, Look::Colors, &options, &["limits"])
+        },
     );
     lib.add(
         "fig.contours(x, y, z, options)",
-        "Adds labelled contours of a grid or of scattered points. Options: `levels`, and `log` to interpolate the logarithm of z.",
+        "Adds labelled contours of a grid or of scattered points. Options: `levels`, and `log` to \
+         interpolate the logarithm of z.",
         &format!("plot().contours({GRID})"),
         |fig: Canvas, x: Places, y: Places, z: Array, options: Options| {
-            let levels = options.get::<Array>("levels")?.map_or(Vec::new(), |levels| levels.to_vec());
+            let levels =
+                options.get::<Array>("levels")?.map_or(Vec::new(), |levels| levels.to_vec());
             map(fig, [x, y], &z, Look::Contours(levels), &options, &["levels"])
         },
     );
     lib.add(
         "fig.exclusion(x, y, z, options)",
-        "Shades where z, on a grid or at scattered points, is `below` or `above` the level in that option. With `log`, its logarithm is interpolated.",
+        "Shades where z, on a grid or at scattered points, is `below` or `above` the level in \
+         that option. With `log`, its logarithm is interpolated.",
         "plot().exclusion([0, 1, 0, 1], [0, 0, 1, 1], [0.01, 0.2, 0.3, 0.9], #{ below: 0.05 })",
         |fig: Canvas, x: Places, y: Places, z: Array, options: Options| {
             let look = match (options.get("below")?, options.get("above")?) {
                 (Some(level), None) => Look::Below(level),
                 (None, Some(level)) => Look::Above(level),
-                _ => invalid!("`exclusion` needs one of the options `below` and `above`\nFor CLs, write `#{{ below: 0.05 }}`."),
+                _ => invalid!(
+                    "`exclusion` needs one of the options `below` and `above`\n\
+                     For CLs, write `#{{ below: 0.05 }}`."
+                ),
             };
             map(fig, [x, y], &z, look, &options, &["below", "above"])
         },

@@ -45,7 +45,9 @@ fn rounded(value: &Dynamic, options: &Options) -> Result<Rounded> {
 pub fn define(lib: &mut Library) {
     lib.add(
         "latex(x, options)",
-        "A table, or the summary of draws or of a best fit, as a LaTeX `tabular` in which each value is rounded by its own error. Options: `columns`, `errors`, `labels`, `digits` and, for draws, `interval`.",
+        "A table, or the summary of draws or of a best fit, as a LaTeX `tabular` in which each \
+         value is rounded by its own error. Options: `columns`, `errors`, `labels`, `digits` and, \
+         for draws, `interval`.",
         "table(#{ g: [9.8123, 1.6249], g_err: [0.021, 0.0004] }).latex()",
         |x: Dynamic, options: Options| Ok(rounded(&x, &options)?.latex()),
     );
@@ -57,22 +59,28 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "fit.report(path, options)",
-        "Writes one HTML page with the verdict, summary, figures, script, seed and version. Options: `title`; `figures`, a list to add; and `params`, `truths`, `labels`, `limits` and `log`, as for `corner`.",
+        "Writes one HTML page with the verdict, summary, figures, script, seed and version. \
+         Options: `title`; `figures`, a list to add; and `params`, `truths`, `labels`, `limits` \
+         and `log`, as for `corner`.",
         &example("report(\"fit.html\")"),
         |host: Arc<Host>, fit: Fit, path: PathBuf, options: Options| {
             options.allow(&[&CHOICE[..], &["title", "figures"]].concat())?;
             if !["html", "htm"].contains(&&*store::extension(&path)) {
-                invalid!("a report is a web page, so its name must end in .html, unlike {}", path.display());
+                invalid!(
+                    "a report is a web page, so its name must end in .html, unlike {}",
+                    path.display()
+                );
             }
             let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into();
-            let figures = options.get::<Several<Canvas>>("figures")?.map_or(Vec::new(), |all| all.0);
+            let figures =
+                options.get::<Several<Canvas>>("figures")?.map_or(Vec::new(), |all| all.0);
             let contents = Contents {
                 title: options.get::<Label>("title")?.map_or_else(stem, |title| title.0),
                 choice: choice(&options)?,
                 figures: figures.iter().map(Canvas::figure).collect(),
                 sessions: fit.recalled.history.iter().cloned().chain([host.provenance()]).collect(),
             };
-            store::write(&path, report::page(&fit.draws, &contents)?.as_bytes())
+            store::write(&path, report::page(&fit.draws, &contents, host.monitor())?.as_bytes())
         },
     );
 }

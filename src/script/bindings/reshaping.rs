@@ -161,13 +161,15 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "t.group(names, summary)",
-        "A list of the tables whose rows agree in those columns. Given a function from such a table to a map, one table with a row for each.",
+        "A list of the tables whose rows agree in those columns. Given a function from such a \
+         table to a map, one table with a row for each.",
         &on("group(\"kind\", |g| #{ n: g.len(), mean: g.x.mean() })"),
         group,
     );
     lib.add(
         "t.join(other, on, options)",
-        "Pairs the rows that agree in the columns `on`. The option `how` is `\"inner\"`, `\"left\"` or `\"outer\"`.",
+        "Pairs the rows that agree in the columns `on`. The option `how` is `\"inner\"`, \
+         `\"left\"` or `\"outer\"`.",
         &on("join(table(#{ kind: [\"a\", \"b\"], gain: [1.1, 0.9] }), \"kind\")"),
         join,
     );
@@ -184,7 +186,8 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "t.histogram(name, options)",
-        "A table `low high center count error density`. Options: `bins` (a count, or the edges), `range` and `weights`.",
+        "A table `low high center count error density`. Options: `bins` (a count, or the edges), \
+         `range` and `weights`.",
         &on("histogram(\"x\", #{ bins: 2 })"),
         histogram,
     );

@@ -165,7 +165,8 @@ pub fn define(lib: &mut Library) {
     let saved = example("save(\"fit.npz\");");
     lib.add(
         "fit.save(path)",
-        "Saves draws whole as `.npz`, their table as `.csv` or `.json`, or their summary as `.tex` or `.md`.",
+        "Saves draws whole as `.npz`, their table as `.csv` or `.json`, or their summary as \
+         `.tex` or `.md`.",
         &saved,
         |host: Arc<Host>, fit: Fit, path: PathBuf| match &*store::extension(&path) {
             "npz" => save(&host, fit.archive(host.monitor())?, &path),
@@ -175,7 +176,8 @@ pub fn define(lib: &mut Library) {
     );
     lib.add(
         "t.save(path)",
-        "Saves a table as `.npz`, `.csv` or `.json`, with every digit, or rounded as `.tex` or `.md`.",
+        "Saves a table as `.npz`, `.csv` or `.json`, with every digit, or rounded as `.tex` or \
+         `.md`.",
         "table(#{ x: [1, 2] }).save(\"t.csv\")",
         |host: Arc<Host>, table: Table, path: PathBuf| match &*store::extension(&path) {
             "npz" => save_as(&host, arrays::TABLE, &table, &path),
@@ -191,14 +193,16 @@ pub fn define(lib: &mut Library) {
             Some(estimate) => save_as(&host, Estimate::KIND, estimate, &path),
             None => invalid!(
                 "only the result of `density` can be saved, and {d} is a formula\n\
-                 Save `table(#{{ x: x, pdf: d.pdf(x) }})`, which `tabulated` makes a distribution again."
+                 Save `table(#{{ x: x, pdf: d.pdf(x) }})`, which `tabulated` makes a distribution \
+                 again."
             ),
         },
     );
     lib.add(
         "f.save(path)",
         "Saves a Fisher matrix whole as `.npz`; as `.json`, with its point; or as `.csv`, without.",
-        "model(|m| m.observe(\"y\", normal(m.param(\"a\", flat()), 1), 0)).fisher(#{ a: 0 }).save(\"f.npz\")",
+        "model(|m| m.observe(\"y\", normal(m.param(\"a\", flat()), 1), 0)).fisher(#{ a: 0 \
+         }).save(\"f.npz\")",
         |host: Arc<Host>, fisher: Fisher, path: PathBuf| match &*store::extension(&path) {
             "npz" => save_as(&host, Fisher::KIND, &fisher, &path),
             _ => fisher.save(&path),
@@ -207,19 +211,26 @@ pub fn define(lib: &mut Library) {
     lib.add(
         "cal.save(path)",
         "Saves a calibration as `.npz`.",
-        "calibrate(#{ jacobian: [[1], [2]], model: [eye(2)], truth: [2 * eye(2)] }).save(\"c.npz\")",
+        "calibrate(#{ jacobian: [[1], [2]], model: [eye(2)], truth: [2 * eye(2)] \
+         }).save(\"c.npz\")",
         |host: Arc<Host>, calibration: Calibration, path: PathBuf| {
             let mut archive = Archive::new(Calibration::KIND);
             // The tables are for NumPy, and are not read back.
-            for (name, table) in [("signal", Calibration::table(&calibration.signal)?), ("noise", calibration.noise_table()?)] {
-                table.columns().for_each(|(own, column)| drop(Column::put(column, &format!("{name}/{own}"), &mut archive)));
+            for (name, table) in [
+                ("signal", Calibration::table(&calibration.signal)?),
+                ("noise", calibration.noise_table()?),
+            ] {
+                table.columns().for_each(|(own, column)| {
+                    drop(Column::put(column, &format!("{name}/{own}"), &mut archive))
+                });
             }
             save_into(&host, archive, &calibration, &path)
         },
     );
     lib.document(
         "save(x, path)",
-        "Saves a vector or matrix as `.npy`, `.csv` or `.json`, or a map of them as `.npz` or `.json`.",
+        "Saves a vector or matrix as `.npy`, `.csv` or `.json`, or a map of them as `.npz` or \
+         `.json`.",
         "#{ m: eye(2), n: 3 }.save(\"a.npz\")",
     );
     lib.raw("save", &[super::kind::<Dynamic>(); 2], false, |call, x| {
@@ -228,13 +239,15 @@ pub fn define(lib: &mut Library) {
     });
     lib.add(
         "load(path, options)",
-        "Reads back what `save` wrote, or NumPy's `.npy` or `.npz`. The option `model` joins draws to the model that made them, for `predict` and `loo`.",
+        "Reads back what `save` wrote, or NumPy's `.npy` or `.npz`. The option `model` joins \
+         draws to the model that made them, for `predict` and `loo`.",
         &format!("{saved} load(\"fit.npz\")"),
         load,
     );
     lib.add(
         "provenance(path)",
-        "What made a saved file: priori's `version`, the `seed`, the `arguments` and the `scripts`, each with its `name` and `text`.",
+        "What made a saved file: priori's `version`, the `seed`, the `arguments` and the \
+         `scripts`, each with its `name` and `text`.",
         &format!("{saved} provenance(\"fit.npz\").seed"),
         |path: PathBuf| match Archive::read(&path)?.take("provenance")? {
             Some(entry) => Ok(from_json(entry)),

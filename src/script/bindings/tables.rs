@@ -79,7 +79,8 @@ pub fn define(lib: &mut Library) {
     const T: &str = "let t = table(#{ x: [1, 2, 3], y: [4, 5, 6] });";
     lib.add(
         "table(columns)",
-        "A table from a map of vectors or lists of text, in alphabetical order. `t.x` and `t[\"x\"]` read or set a column.",
+        "A table from a map of vectors or lists of text, in alphabetical order. `t.x` and \
+         `t[\"x\"]` read or set a column.",
         &format!("{T} t.z = t.x * t.y; t"),
         |columns: IndexMap<String, Column>| Table::new(columns),
     );
