@@ -18,7 +18,7 @@ use rhai::{
 
 use super::failure::Raised;
 use super::sources::Sources;
-pub use rewrite::{CAUGHT, COPY, PLAIN};
+pub use rewrite::{CAUGHT, COPY, INDEXED, PLAIN};
 use tokens::Tokens;
 
 thread_local! {
