@@ -118,10 +118,10 @@ impl Stored for f64 {
         Ok(Array::take(entry, archive)?.to_vec())
     }
 
-    /// As a matrix, if the rows are of one length.
+    /// As a matrix, if the rows are of one length and not empty.
     fn put_rows(rows: &[Vec<Self>], key: &str, archive: &mut Archive) -> Json {
         let width = rows.first().map_or(0, Vec::len);
-        if rows.iter().any(|row| row.len() != width) {
+        if width == 0 || rows.iter().any(|row| row.len() != width) {
             return put_each(rows, key, archive);
         }
         Array::new(Shape::Matrix(rows.len(), width), rows.concat()).put(key, archive)
@@ -133,6 +133,10 @@ impl Stored for f64 {
         }
         let all = Array::take(entry, archive)?;
         let Shape::Matrix(rows, width) = all.shape() else { invalid!("expected a matrix") };
+        if width == 0 && rows > 0 {
+            // They take no room in a file, so there could be any number.
+            invalid!("its {rows} rows are empty");
+        }
         Ok((0..rows).map(|i| all[i * width..][..width].to_vec()).collect())
     }
 }

@@ -142,7 +142,7 @@ impl Tensor {
                 offset += size;
             }
         }
-        let order = (fortran && shape.len() > 1).then(|| transposition(&shape));
+        let order = (fortran && shape.len() > 1 && count > 0).then(|| transposition(&shape));
         let finish = |field: Field| (field.name.clone(), field.finish(order.as_deref()));
         let mut fields = Vec::from_iter(fields.into_iter().filter(|f| f.kind != 'V').map(finish));
         let data = match header["descr"].is_string() {
