@@ -42,6 +42,8 @@ pub struct Data<'a> {
     pub weights: Weights<'a>,
     /// How many independent observations all the values are worth, if not what the weights say.
     pub effective_size: Option<f64>,
+    /// What to call each coordinate in a figure. Empty if they have no names.
+    pub labels: Vec<String>,
 }
 
 /// What became of the values. Those of no weight are in none of the counts.
@@ -164,8 +166,10 @@ impl<'a> Data<'a> {
             );
         } else if !(1.0 - 1e-9..=MOST_OBSERVATIONS).contains(&tally.size) {
             invalid!(
-                "the data count as {:.3e} observations, but that must be from 1 to {MOST_OBSERVATIONS:e}\n\
-                 If the counts are not numbers of events, say what they are worth with `effective_size`.",
+                "the data count as {:.3e} observations, but that must be from 1 to \
+                 {MOST_OBSERVATIONS:e}\n\
+                 If the counts are not numbers of events, say what they are worth with \
+                 `effective_size`.",
                 tally.size
             );
         }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::text::typeset;
 use super::{Axis, Color, Figure, Layer, Panel, Style};
 use crate::distribution::families;
-use crate::fisher::injections::Outcomes;
+use crate::fisher::outcomes::Outcomes;
 use crate::fisher::{Calibration, Row, coverage};
 use crate::math::linspace;
 use crate::math::rounding::{Notation, plus_minus, significant};
@@ -213,7 +213,10 @@ pub fn leakage(series: &Series, monitor: &Monitor) -> Result<Figure> {
 
 /// Writes a page on which a reader moves a point in the plane. It needs no other file.
 pub fn explorer(calibration: &Calibration, path: &Path) -> Result<()> {
-    let point = |row: &Row| json!({ "name": row.name, "upsilon": row.upsilon(), "xi": row.xi(), "offset": row.bias / row.quoted });
+    let point = |row: &Row| {
+        let offset = row.bias / row.quoted;
+        json!({ "name": row.name, "upsilon": row.upsilon(), "xi": row.xi(), "offset": offset })
+    };
     let points = serde_json::Value::from_iter(calibration.rows().filter(is_shown).map(point));
     // No name can then end the script.
     let points = points.to_string().replace('<', "\\u003c");

@@ -24,6 +24,7 @@ const PURPOSE: &str = "the reference prior";
 const BATCH: usize = 32;
 const FEWEST_SAMPLES: usize = 4 * BATCH;
 const MOST_SAMPLES: usize = 1 << 16;
+const MOST_VALUES: usize = 10_000;
 const MOST_NUMBERS: usize = 1_000_000;
 /// The likelihood is integrated out to this far below its peak.
 const DEPTH: f64 = 14.0;
@@ -70,13 +71,17 @@ pub fn reference_prior(
             text::plain(settings.precision)
         );
     }
+    if thetas.len() > MOST_VALUES {
+        invalid!("{PURPOSE} is found at up to {MOST_VALUES} values, not {}", thetas.len());
+    }
     let bounds = bounds(model)?;
     if let Some(theta) =
         thetas.iter().chain([&origin]).find(|&&x| !(bounds[0] < x && x < bounds[1]))
     {
         let [theta, low, high] = [*theta, bounds[0], bounds[1]].map(text::plain);
         invalid!(
-            "{PURPOSE} is found strictly inside the parameter's range, {low} to {high}, and not at {theta}"
+            "{PURPOSE} is found strictly inside the parameter's range, {low} to {high}, and not \
+             at {theta}"
         );
     }
     let experiment = Experiment::new(model, bounds, origin, settings, monitor)?;
@@ -118,7 +123,9 @@ fn bounds(model: &Model) -> Result<[f64; 2]> {
     });
     let Some(prior) = prior else {
         invalid!(
-            "{PURPOSE} needs a model of one continuous parameter, and this one has {size} numbers\nFor several use `jeffreys`."
+            "{PURPOSE} needs a model of one continuous parameter, and this one has {size} \
+             numbers\n\
+             For several use `jeffreys`."
         );
     };
     let [low, high] = prior.support()?;
@@ -140,9 +147,10 @@ impl<'a> Experiment<'a> {
         };
         let numbers = observations.iter().map(size).sum::<usize>().max(1);
         let replications = settings.replications.unwrap_or((5000 / numbers).clamp(2, 500));
-        if replications < 2 || replications * numbers > MOST_NUMBERS {
+        if replications < 2 || replications.saturating_mul(numbers) > MOST_NUMBERS {
             invalid!(
-                "`k` must be at least 2, and give at most {MOST_NUMBERS} numbers, but it is {replications} times {numbers}"
+                "`k` must be at least 2, and give at most {MOST_NUMBERS} numbers, but it is \
+                 {replications} times {numbers}"
             );
         }
         let (trace, mut total) = (Trace::default(), Value::from(0.0));
@@ -280,7 +288,8 @@ impl Trial<'_> {
 
 fn improper<T>(theta: f64) -> Result<T> {
     invalid!(
-        "the likelihood of a sample drawn at {theta} does not fall off\nCheck that the data depend on the parameter, or raise `k`."
+        "the likelihood of a sample drawn at {theta} does not fall off\n\
+         Check that the data depend on the parameter, or raise `k`."
     )
 }
 

@@ -20,7 +20,7 @@ fn floats(value: &Value) -> Vec<f64> {
 
 /// Runs a script that ends in a list of `[found, expected, tolerance]`.
 #[track_caller]
-fn holds(code: &str) {
+pub fn holds(code: &str) {
     for (i, check) in json(code).as_array().unwrap().iter().enumerate() {
         let [found, expected, tolerance] = floats(check)[..] else { panic!("{check}") };
         assert!((found - expected).abs() <= tolerance, "check {i} is {check} in\n{code}");
@@ -274,6 +274,18 @@ fn fine_grids_converge_to_the_same_answer() {
     }
 }
 
+/// With so many observations behind each of a few values, the estimate is their histogram.
+#[test]
+fn a_field_that_rounding_keeps_from_settling_is_still_found() {
+    for size in ["1e9", "1e10", "1e11"] {
+        holds(&format!(
+            "let x = [1.0083587, 1.2472205, 0.1010321, -0.1677828, -0.987411, -5.3172948, 0.2705253, 0.2557153, 0.0337554];
+            let d = density(x, #{{ alpha: 5, bounds: [-5.4404585, 1.3172273], grid: 286, periodic: true, effective_size: {size} }});
+            [[abs(d.values - d.histogram).max() / d.histogram.max(), 0, 1e-4]]"
+        ));
+    }
+}
+
 #[test]
 fn weights_and_counts_mean_what_they_say() {
     holds(&two_peaks(
@@ -465,6 +477,7 @@ fn bad_input_is_refused_with_its_cause() {
         ("density(x, #{ moments: [|x| ln(x)] })", "moment 0 is NaN"),
         ("density(x, #{ moments: [|x| x], alpha: 2 })", "not both"),
         ("density(x, x)", "one line or curve"),
+        ("density(x, 7 - 0.3 * x)", "one line or curve"),
         ("density(x, [1, 2])", "y has 2"),
         ("density(x, x^3, #{ alpha: 1 })", "from 2 to 5 in two dimensions"),
         ("density(x, x^3, #{ grid: 1000 })", "each side"),
