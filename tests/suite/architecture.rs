@@ -22,8 +22,9 @@ fn used(code: &str) -> impl Iterator<Item = &str> {
 #[test]
 fn each_folder_uses_only_those_below_it() {
     let page = std::fs::read_to_string(root().join("docs/architecture.md")).unwrap();
+    let section = page.split("\n## ").find(|section| section.starts_with("Folders")).unwrap();
     let mut rows = HashMap::new();
-    for (row, line) in page.lines().filter(|line| line.starts_with("| `")).enumerate() {
+    for (row, line) in section.lines().filter(|line| line.starts_with("| `")).enumerate() {
         let names = line.split('|').nth(1).unwrap().split('`').skip(1).step_by(2);
         rows.extend(names.map(|name| (name, row)));
     }
