@@ -18,9 +18,10 @@ use crate::monitor::Monitor;
 
 /// A stretch no longer than this is factored as it is.
 const LEAF: usize = 128;
-/// The largest r. Smooth spectra need under 60, and each line or kink adds a few.
-const MOST_RANK: usize = 512;
-/// A result is accepted once a cruder one, with up to 100 times its error, is this close.
+/// The factor by which each try lowers the tolerance, and the largest r that it may take. A smooth
+/// spectrum needs under 60. The kinks of a table make r soar, and then call for shorter strides.
+const STRIDES: [(f64, usize); 2] = [(100.0, 160), (4.0, 512)];
+/// A result is accepted once the try before it is this close.
 const AGREEMENT: f64 = 0.01;
 
 /// The samples of a stretch whose covariances with everything outside give those of the others.
@@ -37,6 +38,7 @@ struct Elimination<'a> {
     mask: &'a [f64],
     /// By the length of the stretch. Halving gives at most two at each depth.
     skeletons: HashMap<usize, Skeleton>,
+    most_rank: usize,
     monitor: &'a Monitor,
 }
 
@@ -53,53 +55,60 @@ pub fn ln_determinant(
     let lags = Vec::from_iter(lags.iter().map(|lag| lag / variance));
     let faint = *eigenvalues.to_vec().select_nth_unstable_by(1 + n / 200, f64::total_cmp).1;
     let rounding = 3e-15 * (n as f64).sqrt();
-    let (mut tolerance, mut last) = ((1e-4 * faint / variance).max(30.0 * rounding), f64::NAN);
-    loop {
-        let mut elimination = Elimination { lags: &lags, mask, skeletons: HashMap::new(), monitor };
-        if !elimination.prepare(n, tolerance)? {
-            invalid!(
-                "the PSD is too ragged for the determinant of the tier `exact`, with so many gaps\n\
-                 Smooth it, if it can be. {ADVICE}"
-            );
+    let mut tolerance = (1e-4 * faint / variance).max(30.0 * rounding);
+    let mut last = f64::NAN;
+    for (stride, most_rank) in STRIDES {
+        // Go back from the try that took too large an r, to a short stride past the one before.
+        tolerance *= STRIDES[0].0 / stride;
+        loop {
+            let skeletons = HashMap::new();
+            let mut elimination = Elimination { lags: &lags, mask, skeletons, most_rank, monitor };
+            if !elimination.prepare(n, tolerance.max(rounding))? {
+                break;
+            }
+            let found = elimination.eliminate(0, n)?.map_or(f64::NAN, |(ln, _)| ln);
+            if (found - last).abs() < AGREEMENT {
+                return Ok(found + mask.iter().sum::<f64>() * variance.ln());
+            } else if tolerance <= rounding {
+                invalid!(
+                    "the PSD spans too many decades for the determinant of the tier `exact`\n\
+                     Flatten it below the band. {ADVICE}"
+                );
+            }
+            (tolerance, last) = (tolerance / stride, found);
         }
-        let found = elimination.eliminate(0, n)?.map_or(f64::NAN, |(ln, _)| ln);
-        if (found - last).abs() < AGREEMENT {
-            return Ok(found + mask.iter().sum::<f64>() * variance.ln());
-        } else if tolerance <= rounding {
-            invalid!(
-                "the PSD spans too many decades for the determinant of the tier `exact`\n\
-                 Flatten it below the band, if it can be. {ADVICE}"
-            );
-        }
-        (tolerance, last) = ((tolerance / 100.0).max(rounding), found);
     }
-}
-
-/// The R of A = QR, by Gram-Schmidt on the longest column left, until all are within `tolerance`.
-/// Gives the columns that were taken too.
-fn reduce(mut a: Matrix, tolerance: f64, monitor: &Monitor) -> Result<(Vec<usize>, Matrix)> {
-    let (mut taken, mut rows, isa) = (Vec::new(), Vec::new(), Isa::best());
-    while taken.len() < a.nrows().min(a.ncols()).min(MOST_RANK + 1) {
-        monitor.check()?;
-        let length = |j: usize| (j, dot(dense::column(&a, j), dense::column(&a, j)).sqrt());
-        let longest = (0..a.ncols()).map(length).max_by(|a, b| a.1.total_cmp(&b.1));
-        let Some((pivot, length)) = longest.filter(|&(_, length)| length > tolerance) else {
-            break;
-        };
-        let unit = Vec::from_iter(dense::column(&a, pivot).iter().map(|x| x / length));
-        for j in 0..a.ncols() {
-            let overlap = dot(&unit, dense::column(&a, j));
-            isa.axpy(-overlap, &unit, dense::column_mut(&mut a, j));
-            rows.push(overlap);
-        }
-        dense::column_mut(&mut a, pivot).fill(0.0);
-        taken.push(pivot);
-    }
-    let factor = Matrix::from_row_slice(taken.len(), a.ncols(), &rows);
-    Ok((taken, factor))
+    invalid!(
+        "the PSD is too ragged for the determinant of the tier `exact`, with so many gaps\n\
+         Smooth it. {ADVICE}"
+    )
 }
 
 impl Elimination<'_> {
+    /// The R of A = QR, by Gram-Schmidt on the longest column left, until all are within
+    /// `tolerance`. Gives the columns that were taken too.
+    fn reduce(&self, mut a: Matrix, tolerance: f64) -> Result<(Vec<usize>, Matrix)> {
+        let (mut taken, mut rows, isa) = (Vec::new(), Vec::new(), Isa::best());
+        while taken.len() < a.nrows().min(a.ncols()).min(self.most_rank + 1) {
+            self.monitor.check()?;
+            let length = |j: usize| (j, dot(dense::column(&a, j), dense::column(&a, j)).sqrt());
+            let longest = (0..a.ncols()).map(length).max_by(|a, b| a.1.total_cmp(&b.1));
+            let Some((pivot, length)) = longest.filter(|&(_, length)| length > tolerance) else {
+                break;
+            };
+            let unit = Vec::from_iter(dense::column(&a, pivot).iter().map(|x| x / length));
+            for j in 0..a.ncols() {
+                let overlap = dot(&unit, dense::column(&a, j));
+                isa.axpy(-overlap, &unit, dense::column_mut(&mut a, j));
+                rows.push(overlap);
+            }
+            dense::column_mut(&mut a, pivot).fill(0.0);
+            taken.push(pivot);
+        }
+        let factor = Matrix::from_row_slice(taken.len(), a.ncols(), &rows);
+        Ok((taken, factor))
+    }
+
     fn covariance(&self, rows: &[usize], columns: &[usize]) -> Matrix {
         Matrix::from_fn(rows.len(), columns.len(), |i, j| self.lags[rows[i].abs_diff(columns[j])])
     }
@@ -119,11 +128,11 @@ impl Elimination<'_> {
         } else {
             return Ok(false);
         };
-        let (taken, mut weights) = reduce(self.outside(len, &candidates), tolerance, self.monitor)?;
+        let (taken, mut weights) = self.reduce(self.outside(len, &candidates), tolerance)?;
         weights.select_columns(&taken).solve_upper_triangular_mut(&mut weights);
         let samples = taken.iter().map(|&k| candidates[k]).collect();
         self.skeletons.insert(len, Skeleton { samples, weights, coupling });
-        Ok(taken.len() <= MOST_RANK)
+        Ok(taken.len() <= self.most_rank)
     }
 
     /// The covariances of `samples` with all that lies outside their stretch, folded into a few rows.
@@ -168,7 +177,7 @@ impl Elimination<'_> {
             (a + b, joint, both * weights.transpose())
         };
         let Some(factor) = Cholesky::new(covariance) else { return Ok(None) };
-        let (_, reduced) = reduce(factor.whiten(outward), 1e-100, self.monitor)?;
+        let (_, reduced) = self.reduce(factor.whiten(outward), 1e-100)?;
         Ok(Some((within + factor.ln_determinant(), reduced)))
     }
 }

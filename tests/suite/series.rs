@@ -250,6 +250,18 @@ fn the_iterative_route_has_the_whole_log_likelihood() {
     }
 }
 
+/// The kinks of this table need more than the first limit on the rank.
+#[test]
+fn a_rough_table_has_its_determinant() {
+    let code = "let f = linspace(1e-4, 0.5, 150);
+        let psd = table(#{ f: f, s: lognormal(0, 0.3).draw(150) });
+        let gaps = gap_comb(#{ length: 10, period: 50 });
+        [\"complement\", \"iterative\"].map(|solver|
+            gapped(#{ n: 900, dt: 1, gaps: gaps, noise: psd, solver: solver }).likelihood(\"exact\", 0).logpdf(zeros(900)))";
+    let found = numbers(&json(code));
+    assert_near(found[1], found[0], 5e-3);
+}
+
 #[test]
 fn a_series_too_long_to_factor_has_its_determinant_or_is_refused() {
     // White noise that sums to zero: Σ = 1 − 11ᵀ/n, with determinant 1 − m/n.
