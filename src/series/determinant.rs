@@ -69,7 +69,7 @@ pub fn ln_determinant(
             let found = elimination.eliminate(0, n)?.map_or(f64::NAN, |(ln, _)| ln);
             if (found - last).abs() < AGREEMENT {
                 return Ok(found + mask.iter().sum::<f64>() * variance.ln());
-            } else if tolerance <= rounding {
+            } else if tolerance <= 3.0 * rounding {
                 invalid!(
                     "the PSD spans too many decades for the determinant of the tier `exact`\n\
                      Flatten it below the band. {ADVICE}"
