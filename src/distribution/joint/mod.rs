@@ -112,10 +112,7 @@ pub(super) fn ln_cdf(joint: &dyn Joint, p: &[Array], x: &[f64]) -> Result<f64> {
                     .clamp(1e-16, 1.0 - 1e-16);
             }
             let Some(estimate) = joint.cdf_estimate(p, x, &uniform) else {
-                invalid!(
-                    "{} has no joint CDF; `marginals().cdf(x)` gives each element's",
-                    joint.name()
-                );
+                invalid!("{} has no joint CDF; estimate it from `draw(n)`", joint.name());
             };
             *sum = crate::math::special::ln_add_exp(*sum, estimate);
         }

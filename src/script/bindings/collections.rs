@@ -152,6 +152,18 @@ fn lists(lib: &mut Library) {
         }
         Ok(Dynamic::UNIT)
     });
+    // Rhai's own ignores an index that is out of range.
+    lib.raw("set", &[list, int, any], true, |_, x| {
+        let (index, item) = (x[1].as_int().unwrap_or(0), x[2].take());
+        if let Ok(mut items) = x[0].as_array_mut() {
+            let len = items.len() as i64;
+            if !(-len..len).contains(&index) {
+                invalid!("index {index} is outside a list of {len}; indices start at 0");
+            }
+            items[index.rem_euclid(len) as usize] = item;
+        }
+        Ok(Dynamic::UNIT)
+    });
     lib.raw("append", &[list, list], true, |_, x| {
         let more = x[1].take().cast::<rhai::Array>();
         if let Ok(mut items) = x[0].as_array_mut() {

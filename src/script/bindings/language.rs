@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rhai::{Dynamic, ImmutableString, Position};
+use rhai::{Dynamic, Position};
 
 use super::kind;
 use crate::error::invalid;
@@ -133,12 +133,9 @@ fn dialect(lib: &mut Library) {
     lib.overload(&format!("{PLAIN}(zero, x)"), |_: Dynamic, x: Dynamic| switchable(x));
     // Brackets on an integer would pick one of its bits.
     lib.overload(&format!("{INDEXED}(x)"), |x: Dynamic| unless_integer(x.is_int(), x));
-    for index in [kind::<i64>(), kind::<Dynamic>()] {
-        lib.raw(INDEXED, &[index, kind::<ImmutableString>()], false, |_, x| {
-            let is_integer = x[1].read_lock::<ImmutableString>().is_some_and(|name| *name == "i64");
-            unless_integer(is_integer, x[0].take())
-        });
-    }
+    lib.raw(INDEXED, &[kind::<Dynamic>(); 2], false, |_, x| {
+        unless_integer(x[0].is_int(), x[1].take())
+    });
 }
 
 fn unless_integer(is_integer: bool, result: Dynamic) -> Result<Dynamic> {

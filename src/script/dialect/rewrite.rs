@@ -11,7 +11,7 @@ use crate::script::sources::Edit;
 pub const COPY: &str = "__copy";
 /// A function that tells the trace of a `catch`.
 pub const CAUGHT: &str = "__caught";
-/// A function that returns its first argument, and refuses if an integer is being indexed.
+/// A function that returns its last argument, and refuses if its first is an integer.
 pub const INDEXED: &str = "__indexed";
 /// An operator of lowest precedence that readies its right side for `switch`.
 pub const PLAIN: &str = "__plain";
@@ -118,7 +118,7 @@ impl Editor<'_> {
         }
     }
 
-    /// Makes `x[i]` into `x[__indexed(i, x.type_of())]`, which copies nothing, and `f(x)[i]` into
+    /// Makes `x[i]` into `x[x.__indexed(i)]`, which copies nothing, and `f(x)[i]` into
     /// `__indexed(f(x))[i]`. A bit can be neither indexed again nor given a number, so only the
     /// last index of a value that is read needs this.
     fn guard_index(&mut self, open: usize) {
@@ -140,8 +140,8 @@ impl Editor<'_> {
             self.insert(start, 0, &format!("{INDEXED}("));
             self.insert(open, 0, ")");
         } else if let Some(receiver) = (start..open).map(spelt).collect::<Option<String>>() {
-            self.insert(open, 1, &format!("{INDEXED}("));
-            self.insert(end - 1, 0, &format!(",{receiver}.type_of())"));
+            self.insert(open, 1, &format!("{receiver}.{INDEXED}("));
+            self.insert(end - 1, 0, ")");
         }
     }
 
