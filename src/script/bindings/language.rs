@@ -132,17 +132,10 @@ fn dialect(lib: &mut Library) {
     // `switch` matches by type and bits, so it would pass over a traced value, and 2.0 for 2.
     lib.overload(&format!("{PLAIN}(zero, x)"), |_: Dynamic, x: Dynamic| switchable(x));
     // Brackets on an integer would pick one of its bits.
-    lib.overload(&format!("{INDEXED}(x)"), |x: Dynamic| unless_integer(x.is_int(), x));
-    lib.raw(INDEXED, &[kind::<Dynamic>(); 2], false, |_, x| {
-        unless_integer(x[0].is_int(), x[1].take())
+    lib.overload(&format!("{INDEXED}(x)"), |x: Dynamic| match x.is_int() {
+        true => invalid!("an integer cannot be indexed like this"),
+        false => Ok(x),
     });
-}
-
-fn unless_integer(is_integer: bool, result: Dynamic) -> Result<Dynamic> {
-    if is_integer {
-        invalid!("an integer cannot be indexed like this");
-    }
-    Ok(result)
 }
 
 fn switchable(x: Dynamic) -> Result<Dynamic> {
