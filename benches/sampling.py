@@ -143,16 +143,24 @@ def nuts(reference: Path) -> None:
 
 
 def prepare(work: Path, name: str) -> None:
-    """Writes a model's data, and a run of priori's as the answer that all others must match."""
+    """Writes a model's data, and four runs of priori's, pooled, as the answer that all others must match."""
     folder = work / "posteriors" / name
     folder.mkdir(parents=True)
     (folder / "data.json").write_text(json.dumps(simulated.simulate(name)))
     settings = {"name": UNTUNED / name, "data": folder / "data.json", "json": "true"}
-    summary = script("scripts/posteriors/run.rhai", 1, 2, **settings)["summary"]
-    columns = zip(*(summary[key] for key in ("name", "mean", "sd", "mcse")), strict=True)
+        runs = [script("scripts/posteriors/run.rhai", s, 2, **settings) for s in range(101, 105)]
+
+    def pooled(key: str, i: int) -> float:
+        return statistics.fmean(run["summary"][key][i] for run in runs)
+
     answers = [
-        {"name": stan_name(name), "mean": mean, "sd": sd, "mcse_mean": mcse}
-        for name, mean, sd, mcse in columns
+        {
+            "name": stan_name(name),
+            "mean": pooled("mean", i),
+            "sd": pooled("sd", i),
+            "mcse_mean": pooled("mcse", i) / math.sqrt(len(runs)),
+        }
+        for i, name in enumerate(runs[0]["summary"]["name"])
     ]
     (folder / "reference.json").write_text(json.dumps({"parameters": answers}))
 
