@@ -156,7 +156,7 @@ impl<'a> Fixed<'a> {
         let guesses = mean.into_iter().chain(self.law.peaks(self.values));
         let mut guesses = guesses.chain([low / 2.0 + high / 2.0, low + 1.0, high - 1.0, 0.0]);
         let start = guesses.find(|&x| low < x && x < high).unwrap_or(middle_number(low, high));
-                // A normal law of the same width is seldom far out.
+        // A normal law of the same width is seldom far out.
         let sd = self.law.closed_statistic(&self.p, Statistic::Sd).map_or(0.0, Expr::value);
         let guess = start + side.pick(sd, -sd) * normal_quantile(mass);
         let start = if low < guess && guess < high { guess } else { start };

@@ -173,8 +173,14 @@ impl Figure {
 
     /// Arranges figures in rows of `columns`, each in a space as large as the largest.
     pub fn grid(figures: Vec<Figure>, columns: usize) -> Result<Self> {
+        const MOST_PANELS: usize = 2000;
+        const DEEPEST: usize = 10;
         if figures.is_empty() || columns == 0 {
             invalid!("a grid needs at least one figure and one column");
+        } else if figures.iter().flat_map(Self::panels).nth(MOST_PANELS).is_some()
+            || figures.iter().any(|figure| figure.depth() == DEEPEST)
+        {
+            invalid!("a figure may have up to {MOST_PANELS} panels, in grids up to {DEEPEST} deep");
         }
         let columns = columns.min(figures.len());
         let largest = |side: fn(&Figure) -> f64| figures.iter().map(side).fold(0.0, f64::max);
@@ -308,6 +314,15 @@ impl Figure {
         match &*self.content {
             Content::Sheet(sheet) if sheet.cells.len() == 1 => sheet.cells.first(),
             _ => None,
+        }
+    }
+
+    fn depth(&self) -> usize {
+        match &*self.content {
+            Content::Sheet(_) => 1,
+            Content::Nested { figures, .. } => {
+                1 + figures.iter().map(Self::depth).max().unwrap_or(0)
+            }
         }
     }
 

@@ -416,6 +416,8 @@ fn wrong_figures_are_refused() {
         (&format!("{fit} fit.corner().overlay(fit.corner())"), "corner([a, b])"),
         (&format!("{fit} fit.corner().xlog()"), "`log`"),
         (&format!("{fit} corner([fit, fit], #{{ legend: [`one`] }})"), "each of the 2"),
+        ("let f = plot(); loop { f = panels([f, f, f, f]); }", "2000 panels"),
+        ("let f = plot(); loop { f = panels([f, plot()]); }", "10 deep"),
         ("corner([])", "from 1 to 7"),
     ] {
         refused(code, &[phrase]);
