@@ -87,11 +87,17 @@ impl Estimate {
     }
 
     pub(super) fn surface(&self) -> &Surface {
-        self.0.surface.get_or_init(|| Surface::new(self.axes(), self.phi()))
+        self.0.surface.get_or_init(|| Surface::new(&self.0.study, self.phi()))
     }
 
+    /// The bins on which [`Self::values`] and the bands are given.
     pub fn axes(&self) -> &[Axis] {
-        &self.0.study.axes
+        self.0.study.upright()
+    }
+
+    /// The name of a coordinate, if the data had one.
+    pub fn label(&self, side: usize) -> Option<&str> {
+        self.0.study.labels.get(side).map(String::as_str)
     }
 
     pub fn tally(&self) -> Tally {
@@ -106,15 +112,10 @@ impl Estimate {
         matches!(self.0.role, Role::Draw(..))
     }
 
-    /// The length of each side of the box, after any stretch.
-    fn sides(&self) -> impl Iterator<Item = f64> {
-        self.axes().iter().map(|axis| axis.step * axis.bins as f64)
-    }
-
     /// ℓ along each axis: infinite for MaxEnt.
     pub fn length_scales(&self) -> Vec<f64> {
         let relative = self.0.study.problem.relative_length(self.bead().q);
-        self.sides().map(|side| side * relative).collect()
+        self.0.study.axes.iter().map(|axis| axis.length() * relative).collect()
     }
 
     /// ln E: the log of the evidence for this length scale over that for MaxEnt (Eq. 27).
@@ -127,19 +128,15 @@ impl Estimate {
         self.0.study.scan.k(&self.0.study.problem, monitor)
     }
 
-    fn per_volume(&self, masses: impl IntoIterator<Item = f64>) -> Vec<f64> {
-        masses.into_iter().zip(&self.0.study.volumes).map(|(mass, volume)| mass / volume).collect()
-    }
-
     /// The density in each cell, with the first axis varying fastest.
     pub fn values(&self) -> Vec<f64> {
-        self.per_volume(self.0.study.problem.masses(self.phi()))
+        self.0.study.densities(&self.0.study.problem.masses(self.phi()))
     }
 
     /// The same for the binned data.
     pub fn histogram(&self) -> Vec<f64> {
         let problem = &self.0.study.problem;
-        self.per_volume(problem.counts.iter().map(|count| count / problem.total))
+        self.0.study.densities(&Vec::from_iter(problem.counts.iter().map(|n| n / problem.total)))
     }
 
     pub fn entropy(&self) -> f64 {
@@ -151,7 +148,7 @@ impl Estimate {
         // By this q the MAP density is the histogram to the last digit.
         const ROUGHEST: f64 = 1e16;
         let Study { problem, scan, .. } = &*self.0.study;
-        let side: f64 = self.sides().take(1).sum();
+        let side = self.axes()[0].length();
         if length.is_nan() || length <= 0.0 {
             invalid!(
                 "a length scale must be positive, not {}\n`d.histogram` is the limit at zero.",
@@ -159,7 +156,8 @@ impl Estimate {
             );
         } else if problem.q(length / side) > ROUGHEST {
             invalid!(
-                "a length scale of {length:e} is far below the width of a bin\n`d.histogram` is the limit at zero."
+                "a length scale of {length:e} is far below the width of a bin\n\
+                 `d.histogram` is the limit at zero."
             );
         }
         let q = problem.q(length / side);
@@ -178,7 +176,7 @@ impl Estimate {
         let column = |read: &dyn Fn(&field::Station) -> f64| {
             Vec::from_iter(stations.iter().map(read)).into()
         };
-        let side: f64 = self.sides().take(1).sum();
+        let side = self.axes()[0].length();
         let table = Table::new([
             ("length_scale", column(&|station| side * study.problem.relative_length(station.q))),
             ("log_evidence_ratio", column(&|station| station.ln_evidence)),
@@ -217,7 +215,7 @@ impl Estimate {
                 plain(probability)
             );
         }
-        let cells = self.0.study.volumes.len();
+        let cells: usize = self.axes().iter().map(|axis| axis.bins).product();
         let draws = match self.0.band.get() {
             Some(draws) => draws,
             None => {
@@ -238,7 +236,12 @@ impl Estimate {
     /// The centres of the cells that are higher than all around them, and at least `floor` times
     /// as high as the highest. Each has one number for each axis.
     pub fn modes(&self, floor: f64) -> Vec<Vec<f64>> {
-        let (values, axes) = (self.values(), self.axes());
+        let Study { axes, problem, shares, volumes, .. } = &*self.0.study;
+        let mut values = problem.masses(self.phi());
+        for (cell, value) in values.iter_mut().enumerate() {
+            // Beyond the bounds the field is only continued.
+            *value = if shares[cell] < 1e-3 { 0.0 } else { *value / volumes[cell] };
+        }
         let (width, height) =
             (axes[0].bins as isize, axes.get(1).map_or(1, |axis| axis.bins) as isize);
         let least = floor * values.iter().copied().fold(0.0, f64::max);
@@ -260,8 +263,13 @@ impl Estimate {
             rises && highest
         };
         let place = |cell: usize| {
-            let indices = [cell % width as usize, cell / width as usize];
-            axes.iter().zip(indices).map(|(axis, i)| axis.value(i as f64 + 0.5)).collect()
+            let x = axes[0].value((cell % width as usize) as f64 + 0.5);
+            let y = axes.get(1).map(|axis| {
+                let (low, high) = self.axes()[1].bounds;
+                let row = (cell / width as usize) as f64 + 0.5;
+                (axis.value(row) + self.0.study.rise(x)).clamp(low, high)
+            });
+            std::iter::once(x).chain(y).collect()
         };
         (0..values.len()).filter(peak).map(place).collect()
     }
@@ -269,10 +277,6 @@ impl Estimate {
     /// The smooth density at `x`, in one dimension.
     pub fn pdf(&self, x: f64) -> f64 {
         let (axis, x) = (&self.axes()[0], self.axes()[0].wrap(x));
-        if (axis.bounds.0..=axis.bounds.1).contains(&x) {
-            self.line().ln_density(x).exp()
-        } else {
-            0.0
-        }
+        if axis.holds(x) { self.line().ln_density(x).exp() } else { 0.0 }
     }
 }

@@ -5,37 +5,20 @@ use std::sync::{Arc, OnceLock};
 use super::axis::Axis;
 use super::data::{Data, Tally, Weights};
 use super::estimate::Estimate;
-use super::field::{Problem, Roughness, Scan};
+use super::field::{Problem, Scan};
 use super::layout::{Budget, End, Extent};
+use super::settings::Settings;
+use super::shear::{FARTHEST, Shear, Trend};
 use super::survey::Survey;
 use crate::Result;
 use crate::error::invalid;
 use crate::math::table::Table;
-use crate::math::text::plain;
 use crate::monitor::Monitor;
 
-/// A function whose mean the estimate shares with the data.
-pub type Moment<'a> = &'a dyn Fn(f64) -> Result<f64>;
-
-#[derive(Clone, Default)]
-pub struct Settings<'a> {
-    /// One for each axis. In one dimension the second is ignored.
-    pub extents: [Extent; 2],
-    /// The order of the derivative that is penalised: 3 unless given.
-    pub alpha: Option<usize>,
-    /// MaxEnt for these, in place of the powers of x below `alpha`.
-    pub moments: Vec<Moment<'a>>,
-    /// A tighter limit on the bins that an axis chooses for itself.
-    pub most_bins: Option<usize>,
-}
-
-const MOST_ALPHA: usize = 5;
-const MOST_BINS: usize = 250_000;
-/// The longest side in two dimensions for α = 2 to 5, set by time and then by rounding error.
-const MOST_SIDES: [usize; 4] = [200, 160, 64, 28];
-
 pub(super) struct Study {
+    /// Those of the field. Under a `shear` the second is of the residual.
     pub axes: Vec<Axis>,
+    pub shear: Option<Shear>,
     pub problem: Problem,
     pub scan: Scan,
     pub tally: Tally,
@@ -43,7 +26,9 @@ pub(super) struct Study {
     pub weighting: String,
     /// A value that many share, and its share.
     pub atom: Option<(f64, f64)>,
-    /// The size of each cell.
+    pub labels: Vec<String>,
+    /// The share of each cell that a shear leaves within the bounds, and the size of that part.
+    pub shares: Vec<f64>,
     pub volumes: Vec<f64>,
     pub curve: OnceLock<Table>,
 }
@@ -51,7 +36,7 @@ pub(super) struct Study {
 /// The density of greatest evidence. Doubts about it go to `monitor` as warnings.
 pub fn estimate(data: &Data, settings: &Settings, monitor: &Monitor) -> Result<Estimate> {
     data.check()?;
-    let mut budget = settings.check(data)?;
+    let budget = settings.check(data)?;
     let extents = settings.extents.iter().zip(&data.coordinates);
     let study = if let Weights::Counts(_) = data.weights {
         let axes: Vec<Axis> =
@@ -62,134 +47,58 @@ pub fn estimate(data: &Data, settings: &Settings, monitor: &Monitor) -> Result<E
         let survey =
             |(extent, values): (&Extent, &&[f64])| Survey::new(data, values, extent.limits()?);
         let surveys: Vec<Survey> = extents.map(survey).collect::<Result<_>>()?;
-        let atom = surveys.iter().find_map(|survey| survey.atom);
-        loop {
-            let lay_out = |(extent, survey): (&Extent, _)| {
-                // The functions of `moments` are of x itself.
-                let stretch = extent.stretch.or((!settings.moments.is_empty()).then_some(false));
-                Extent { stretch, ..*extent }.lay_out(survey, budget)
-            };
-            let axes = settings.extents.iter().zip(&surveys).map(lay_out).collect::<Result<_>>()?;
-            let study = Study::new(data, settings, axes, atom, monitor)?;
-            // Finer bins would only chase ties, unless a lattice accounts for them.
-            let (axis, ties) = (&study.axes[0], surveys[0].tied && surveys[0].lattice.is_none());
-            let free = settings.extents[0].bins.is_none()
-                && 2 * axis.bins <= budget.most
-                && budget.zoom < 10.0;
-            if !free || ties || axis.is_finest() || axis.dithered || study.resolution() > 1.0 {
-                break study;
-            }
-            budget.zoom *= 4.0;
-        }
+        let study = match &surveys[..] {
+            [survey] => on_a_line(data, settings, survey, budget, monitor)?,
+            _ => in_the_plane(data, settings, &surveys, budget, monitor)?,
+        };
+        Study { atom: surveys.iter().find_map(|survey| survey.atom), ..study }
     };
     study.doubts().iter().for_each(|doubt| monitor.warn(doubt));
     Ok(Estimate::best(Arc::new(study)))
 }
 
-impl Settings<'_> {
-    fn order(&self) -> usize {
-        if self.moments.is_empty() { self.alpha.unwrap_or(3) } else { self.moments.len() + 1 }
-    }
-
-    fn check(&self, data: &Data) -> Result<Budget> {
-        let (order, dimensions) = (self.order(), data.coordinates.len());
-        let extents = &self.extents[..dimensions];
-        let periodic = extents.iter().any(|extent| extent.periodic);
-        let placed = |extent: &Extent| {
-            extent.bins.is_some()
-                || extent.stretch == Some(true)
-                || extent.ends != [End::Unknown; 2]
-        };
-        if !self.moments.is_empty() {
-            if self.alpha.is_some() {
-                invalid!("give `alpha` or `moments`, not both: each sets the MaxEnt family");
-            } else if periodic || dimensions > 1 || extents[0].stretch == Some(true) {
-                invalid!("`moments` are for one dimension that is neither periodic nor stretched");
-            } else if order > MOST_ALPHA {
-                invalid!("there can be at most {} `moments`, not {}", MOST_ALPHA - 1, order - 1);
-            }
-        } else if !(dimensions..=MOST_ALPHA).contains(&order) {
-            let place = if dimensions > 1 { " in two dimensions" } else { "" };
-            invalid!("`alpha` must be from {dimensions} to {MOST_ALPHA}{place}, not {order}");
-        } else if periodic && dimensions > 1 {
-            invalid!("only a density in one dimension can be periodic");
+/// Refines the bins until they are finer than what the estimate resolves.
+fn on_a_line(
+    data: &Data,
+    settings: &Settings,
+    survey: &Survey,
+    mut budget: Budget,
+    monitor: &Monitor,
+) -> Result<Study> {
+    let mut extent = settings.extents[0];
+    // The functions of `moments` are of x itself.
+    extent.stretch = extent.stretch.or((!settings.moments.is_empty()).then_some(false));
+    loop {
+        let study =
+            Study::new(data, settings, vec![extent.lay_out(survey, budget)?], None, monitor)?;
+        // Finer bins would only chase ties, unless a lattice accounts for them.
+        let (axis, ties) = (&study.axes[0], survey.tied && survey.lattice.is_none());
+        let free = extent.bins.is_none() && 2 * axis.bins <= budget.most && budget.zoom < 10.0;
+        if !free || ties || axis.is_finest() || axis.dithered || study.resolution() > 1.0 {
+            return Ok(study);
         }
-        if matches!(data.weights, Weights::Counts(_)) && extents.iter().any(placed) {
-            invalid!(
-                "`counts` come with their own bins, so `bounds`, `grid` and `stretch` do not apply\nUse `weights` to bin them anew."
-            );
-        }
-        extents
-            .iter()
-            .filter_map(|extent| extent.bins)
-            .try_for_each(|bins| self.check_bins(bins, dimensions))?;
-        Ok(if dimensions > 1 {
-            // Bins are too few to spend on empty margins.
-            let side = MOST_SIDES[order - 2].min(64);
-            Budget { least: side, most: side, heavy: 12.0, margin: 0.25, zoom: 1.0 }
-        } else if self.moments.is_empty() {
-            Budget {
-                least: 100,
-                most: self.most_bins.unwrap_or(100_000),
-                heavy: 50.0,
-                margin: 0.7,
-                zoom: 1.0,
-            }
-        } else {
-            // Rounding in the functions grows with the bins, to the power of their number.
-            Budget {
-                least: 100,
-                most: [20_000, 20_000, 2000, 300][order - 2],
-                heavy: 50.0,
-                margin: 0.7,
-                zoom: 1.0,
-            }
-        })
-    }
-
-    fn check_bins(&self, bins: usize, dimensions: usize) -> Result<()> {
-        let order = self.order();
-        let most = if dimensions > 1 { MOST_SIDES[order - 2] } else { MOST_BINS };
-        if !(order + 1..=most).contains(&bins) {
-            let what = if dimensions > 1 { "each side of the grid" } else { "the grid" };
-            invalid!(
-                "with alpha = {order} {what} must have from {} to {most} bins, not {bins}",
-                order + 1
-            );
-        }
-        Ok(())
-    }
-
-    fn roughness(&self, axes: &[Axis]) -> Result<Roughness> {
-        let tabulate = |(index, moment): (usize, &Moment)| -> Result<Vec<f64>> {
-            let at = |x: f64| match moment(x)? {
-                value if value.is_finite() => Ok(value),
-                value => invalid!(
-                    "moment {index} is {} at x = {}, the centre of a bin\nGive `bounds` within which it is finite.",
-                    plain(value),
-                    plain(x)
-                ),
-            };
-            axes[0].centres().into_iter().map(at).collect()
-        };
-        Ok(match axes {
-            [x, y] => Roughness::Plane { alpha: self.order(), sides: [x.bins, y.bins] },
-            _ if axes[0].periodic => Roughness::Ring(self.order()),
-            _ if self.moments.is_empty() => Roughness::Line(self.order()),
-            _ => Roughness::Moments(
-                self.moments.iter().enumerate().map(tabulate).collect::<Result<_>>()?,
-            ),
-        })
+        budget.zoom *= 4.0;
     }
 }
 
-/// Refuses a grid from a file that no estimate could have.
-pub(super) fn check_grid(axes: &[Axis], alpha: usize) -> Result<()> {
-    if !(1..=2).contains(&axes.len()) || !(axes.len()..=MOST_ALPHA).contains(&alpha) {
-        invalid!("no density has {} axes and alpha = {alpha}", axes.len());
-    }
-    let settings = Settings { alpha: Some(alpha), ..Settings::default() };
-    axes.iter().try_for_each(|axis| settings.check_bins(axis.bins, axes.len()))
+/// Leans the bins along a strong correlation, unless the caller has fixed them.
+fn in_the_plane(
+    data: &Data,
+    settings: &Settings,
+    surveys: &[Survey],
+    budget: Budget,
+    monitor: &Monitor,
+) -> Result<Study> {
+    let [across, up] = settings.extents;
+    let mut axes = vec![across.lay_out(&surveys[0], budget)?, up.lay_out(&surveys[1], budget)?];
+    let trend = if up.is_decided() { None } else { Trend::find(data, &axes, surveys)? };
+    let Some(Trend { shear, residuals, survey }) = trend else {
+        return Study::new(data, settings, axes, None, monitor);
+    };
+    let ends = [End::Limit(-FARTHEST), End::Limit(FARTHEST)];
+    axes[1] = Extent { ends, ..up }.lay_out(&survey, budget)?;
+    let data = Data { coordinates: vec![data.coordinates[0], &residuals], ..data.clone() };
+    Study::new(&data, settings, axes, Some(shear), monitor)
 }
 
 /// The product over the axes of `each`, for every cell.
@@ -199,12 +108,21 @@ pub(super) fn over_cells(axes: &[Axis], each: fn(&Axis) -> Vec<f64>) -> Vec<f64>
     })
 }
 
+/// For each cell, the share that `shear` leaves within the bounds, its exposure and its size.
+pub(super) fn measure(axes: &[Axis], shear: Option<&Shear>, counts: &[f64]) -> [Vec<f64>; 3] {
+    let shares = shear.map_or_else(|| vec![1.0; counts.len()], |shear| shear.shares(axes, counts));
+    let [exposures, volumes] = [Axis::exposures, Axis::widths].map(|each| {
+        over_cells(axes, each).iter().zip(&shares).map(|(x, share)| x * share).collect()
+    });
+    [shares, exposures, volumes]
+}
+
 impl Study {
     fn new(
         data: &Data,
         settings: &Settings,
         axes: Vec<Axis>,
-        atom: Option<(f64, f64)>,
+        shear: Option<Shear>,
         monitor: &Monitor,
     ) -> Result<Self> {
         let (counts, tally) = data.bin(&axes)?;
@@ -215,21 +133,23 @@ impl Study {
         if occupied <= free || axes.iter().any(|axis| axis.bins <= order) {
             let cells = Vec::from_iter(axes.iter().map(|axis| axis.bins.to_string())).join(" × ");
             invalid!(
-                "the data occupy only {occupied} of {cells} bins, and alpha = {order} needs at least {}\n\
-                 If they take so few distinct values, lower `alpha` or use `categorical`. If the box is \
-                 too wide for the grid, as one far outlier makes it, narrow `bounds` or leave out `grid`. \
-                 Clusters too narrow for any grid that spans them need an estimate each.",
+                "the data occupy only {occupied} of {cells} bins, and alpha = {order} needs at \
+                 least {}\n\
+                 If they take so few distinct values, lower `alpha` or use `categorical`. If the \
+                 box is too wide for the grid, as one far outlier makes it, narrow `bounds` or \
+                 leave out `grid`. Clusters too narrow for any grid that spans them need an \
+                 estimate each.",
                 free + 1
             );
         }
-        let volumes = over_cells(&axes, Axis::widths);
+        let [shares, exposures, volumes] = measure(&axes, shear.as_ref(), &counts);
         if !volumes.iter().all(|volume| volume.is_normal()) {
             invalid!(
-                "the bins are too small or too large for their density to be a number; rescale the data"
+                "the bins are too small or too large for their density to be a number; rescale \
+                 the data"
             );
         }
-        let problem =
-            Problem::new(counts, &over_cells(&axes, Axis::exposures), settings.roughness(&axes)?)?;
+        let problem = Problem::new(counts, &exposures, settings.roughness(&axes)?)?;
         let weighting = match data.weights {
             Weights::Equal => "values",
             Weights::Frequencies(_) => "values with frequency weights",
@@ -243,10 +163,33 @@ impl Study {
             scan,
             tally,
             weighting: weighting.into(),
-            atom,
+            shear,
+            shares,
+            labels: data.labels.clone(),
+            atom: None,
             volumes,
             curve: OnceLock::new(),
         })
+    }
+
+    /// The bins of x and y themselves.
+    pub fn upright(&self) -> &[Axis] {
+        self.shear.as_ref().map_or(&self.axes, |shear| &shear.upright)
+    }
+
+    /// y less the second coordinate of the field, at `x`.
+    pub fn rise(&self, x: f64) -> f64 {
+        self.shear.as_ref().map_or(0.0, |shear| shear.rise(x))
+    }
+
+    /// The mean density in each upright cell, from the masses of the field's cells.
+    pub fn densities(&self, masses: &[f64]) -> Vec<f64> {
+        let ratios = |masses: &[f64], volumes: &[f64]| {
+            masses.iter().zip(volumes).map(|(mass, volume)| mass / volume).collect()
+        };
+        let Some(shear) = &self.shear else { return ratios(masses, &self.volumes) };
+        let masses = shear.project(&self.axes, masses, &self.shares);
+        ratios(&masses, &over_cells(&shear.upright, Axis::widths))
     }
 
     /// The bins over which the best estimate averages where the data are densest.

@@ -73,6 +73,7 @@ impl Fit {
         design: Design,
         origin: Origin,
     ) -> Result<Self> {
+        Shape::Matrix(points.len(), model.width()).checked()?;
         let usage = if points.len() < 100 { Usage::ONCE } else { Usage::VALUES };
         let plan = model.plan(Quantity::Variables(coordinates), usage)?;
         // Not to be cancelled: this is how the draws of an interrupted run are kept.
@@ -113,14 +114,13 @@ impl Fit {
         self.draws.read(index, |variable| !variable.derived)
     }
 
-    /// What draws made from these inherit: the doubts, and no trajectories.
+    /// What draws made from these inherit: the doubts and notes, and no trajectories.
     pub(super) fn lineage(&self, method: &str) -> Origin {
         let origin = self.draws.origin();
         Origin {
             method: method.into(),
             faults: self.draws.faults(),
             divergent: Vec::new(),
-            notes: Vec::new(),
             ..origin.clone()
         }
     }

@@ -10,6 +10,7 @@ use nalgebra::{DMatrix, DVector};
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
+use super::cls::{EXACT_CLS, too_few};
 use super::nuisance::{loadings, profile};
 use super::{Count, Expected, Limit, Search, SignalPrior, check_level};
 use crate::Result;
@@ -20,7 +21,7 @@ use crate::math::statistics::Sample;
 use crate::math::{Array, random, text};
 use crate::monitor::Monitor;
 use crate::reference::density::{Density, Outline};
-use crate::reference::series::Patchwork;
+use crate::reference::polynomial::Patchwork;
 use crate::reference::{family, law, roots};
 
 /// Importance draws, shared by all strengths so that the likelihood is smooth.
@@ -104,6 +105,11 @@ impl Regions {
         self.0.searches.iter().map(Search::count).zip(self.0.signals.iter().copied())
     }
 
+    /// The one that interrupts the work of printing.
+    pub(super) fn monitor(&self) -> &Monitor {
+        &self.0.searches[0].monitor
+    }
+
     pub fn is_correlated(&self) -> bool {
         self.0.is_correlated
     }
@@ -136,7 +142,11 @@ impl Regions {
             Limit::Credible(prior) => {
                 self.posterior(prior, monitor)?.quantile(&level.into())?.number()
             }
-            Limit::Cls => self.cls_limit(level, monitor),
+            Limit::Cls if self.has_few() => match &self.0.searches[..] {
+                [only] => Ok(only.limit(EXACT_CLS, level, monitor)? / self.0.signals[0]),
+                _ => too_few(),
+            },
+            _ => self.cls_limit(level, monitor),
         }
     }
 
@@ -192,7 +202,9 @@ impl Regions {
         let effective = copy.ln_likelihood(centre).1;
         if effective < 0.02 * *draws as f64 {
             invalid!(
-                "the correlated backgrounds are too far from normal to integrate: {draws} draws count as {effective:.0}\nUse `method: \"cls\"`, or write the regions as a model and sample it."
+                "the correlated backgrounds are too far from normal to integrate: {draws} draws \
+                 count as {effective:.0}\n\
+                 Use `method: \"cls\"`, or write the regions as a model and sample it."
             );
         }
         let poles = self.counts().map(|(count, e)| count.background.pole() / e);

@@ -16,6 +16,7 @@ use crate::monitor::Monitor;
 
 /// With fewer effective draws, the error of an evidence cannot be trusted.
 const FEWEST_EFFECTIVE: f64 = 50.0;
+const MOST_MEMBERS: usize = 1000;
 
 /// A table `r name log_evidence error probability lost`, with the best model first at each r.
 ///
@@ -27,13 +28,17 @@ pub fn rank(
     odds: Option<&IndexMap<String, f64>>,
     monitor: &Monitor,
 ) -> Result<Table> {
+    if rs.len() > MOST_MEMBERS {
+        invalid!("`rank` takes at most {MOST_MEMBERS} values of `r`, not {}", rs.len());
+    }
     rs.iter().try_for_each(|&r| check_r(r))?;
     let Some((first_name, first)) = models.first().filter(|_| !rs.is_empty()) else {
         invalid!("`rank` needs at least one model and one value of `r`");
     };
     if let Some((name, _)) = models.iter().find(|(_, model)| model.observed() != first.observed()) {
         invalid!(
-            "`{first_name}` and `{name}` observe different data, so their evidences cannot be compared"
+            "`{first_name}` and `{name}` observe different data, so their evidences cannot be \
+             compared"
         );
     }
     let ln_odds = ln_odds(models, odds)?;
@@ -95,16 +100,22 @@ fn evidences(
     }
     let Some(extension) = Extension::of(model) else {
         invalid!(
-            "`{name}` must include one whole look-alike prior, with no other `m.logprior` and no improper or ordered prior\nFor other models use `compare` on their fits."
+            "`{name}` must include one whole look-alike prior, with no other `m.logprior` and no \
+             improper or ordered prior\n\
+             For other models use `compare` on their fits."
         );
     };
     let ln_likelihoods = extension.ln_likelihoods(|_| true, monitor)?;
     let at = |&r: &f64| {
+        monitor.check()?;
         let (weights, evidence) = extension.update(&ln_likelihoods, r);
         let effective = effective_size(&weights);
         if effective < FEWEST_EFFECTIVE {
             invalid!(
-                "the data leave `{name}` only {effective:.0} effective draws at r = {r}, too few for its evidence\nRaise `ess` in `lookalike`, or sample each model with `method: \"nested\"` and use `compare`."
+                "the data leave `{name}` only {effective:.0} effective draws at r = {r}, too few \
+                 for its evidence\n\
+                 Raise `ess` in `lookalike`, or sample each model with `method: \"nested\"` and \
+                 use `compare`."
             );
         }
         Ok(evidence)
