@@ -125,6 +125,14 @@ impl Checkpoint {
         }
         let release: String = archive.take("written_by")?;
         require_this_release(&path, &release, "`load`")?;
+        // A sampler trusts its state, and no check of sizes could tell that its numbers are its own.
+        if archive.take::<Option<String>>("state_digest")? != Some(archive.digest(STATE)) {
+            invalid!(
+                "{} cannot be resumed, since another program has changed its sampler's state\n\
+                 `load` still reads the draws so far.",
+                path.display()
+            );
+        }
         let is_current = matches!(archive.take("state_version"), Ok(STATE_VERSION));
         if !(is_current
             && parts.iter_mut().all(|(name, part)| part.restore(&entry[*name], &archive).is_ok()))
@@ -178,6 +186,7 @@ impl Checkpoint {
             state.arrays().iter().for_each(|(name, array)| _ = archive.add(name, array.clone()));
             archive.put(STATE, &state.take::<Json>(STATE)?);
             archive.put("state_version", &STATE_VERSION);
+            archive.put("state_digest", &archive.digest(STATE));
         }
         archive.put("finished", &is_finished);
         archive.put("identity", &serde_json::json!(self.saving.identity));

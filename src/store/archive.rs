@@ -10,7 +10,8 @@ use indexmap::IndexMap;
 use serde_json::{Map, json};
 use zip::write::SimpleFileOptions;
 
-use super::npy::Tensor;
+use super::identity::Digest;
+use super::npy::{Data, Tensor};
 use super::zipped::{Zip, damaged};
 use super::{Json, LARGEST, Stored, within};
 use crate::error::invalid;
@@ -82,6 +83,20 @@ impl Archive {
 
     pub fn arrays(&self) -> &IndexMap<String, Tensor> {
         &self.arrays
+    }
+
+    /// Of what was put under `key`, with its arrays. Unlike the zip's checksums, this shows a
+    /// member that another program has replaced.
+    pub fn digest(&self, key: &str) -> String {
+        let mut digest = Digest::default();
+        digest.text(&self.header.get(key).map(Json::to_string).unwrap_or_default());
+        for (name, tensor) in self.arrays.iter().filter(|(name, _)| name.starts_with(key)) {
+            digest.text(&format!("{name} {:?}", tensor.shape));
+            if let Data::Real(values) = &tensor.data {
+                digest.numbers(values);
+            }
+        }
+        digest.finish()
     }
 
     /// Replaces the file at `path`, whole or not at all.

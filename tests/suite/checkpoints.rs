@@ -1,7 +1,11 @@
 //! Samplers that are stopped, watched and resumed.
 
+use std::io::Cursor;
+
 use priori::inference::Fit;
+use priori::math::Array;
 use priori::store::Archive;
+use priori::store::npy::Tensor;
 
 use crate::common::{Folder, refused, root};
 use crate::runs::{SAMPLERS, errors, printed, sampling, signal, wait_until};
@@ -203,4 +207,27 @@ fn the_first_format_still_loads() {
     let code =
         format!("let f = load({path:?}); [f.method, f.converged, abs(f.a.mean() - 1) < 0.3]");
     assert_eq!(Folder::new().text(&code), "[\"metropolis\", false, true]");
+}
+
+/// Found by fuzzing: a state whose parts did not fit together made the sampler panic.
+#[test]
+fn a_state_that_another_program_has_changed_is_refused() {
+    let folder = Folder::with(&sampling(&format!("{ENDLESS}, {OFTEN}")));
+    let mut child = folder.start(&SEED);
+    wait_until(|| draws_in(&folder) > 0);
+    child.kill().and_then(|()| child.wait()).unwrap();
+    let mut original = zip::ZipArchive::new(Cursor::new(folder.read("fit.npz"))).unwrap();
+    let mut copy = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    copy.set_raw_comment(original.comment().into()).unwrap();
+    for index in 0..original.len() {
+        let member = original.by_index(index).unwrap();
+        if member.name().ends_with("0/trail/0.npy") {
+            copy.start_file(member.name(), zip::write::SimpleFileOptions::default()).unwrap();
+            Tensor::from(Array::from(vec![1.0])).write(&mut copy).unwrap();
+        } else {
+            copy.raw_copy_file(member).unwrap();
+        }
+    }
+    folder.write("fit.npz", copy.finish().unwrap().into_inner());
+    folder.refuses("fit.npz", &[], "another program has changed");
 }
