@@ -100,9 +100,10 @@ fn long_formulas_work_and_endless_ones_are_refused() {
     refused(&format!("{}1{}", "(".repeat(5000), ")".repeat(5000)), &["Split the formula"]);
     refused("fn f(n) { f(n + 1) } f(0)", &["nested"]);
     let long_line = format!("let v = [{}]; -v[0]^2", vec!["-1"; 30_000].join(", "));
-    for huge in [long_line, "1;\r".repeat(65_001), format!("{}\n", "1;".repeat(50)).repeat(50_000)]
+    for huge in
+        [long_line, "\r".repeat(70_000) + "-2^2", format!("{}\n", "1;".repeat(50)).repeat(50_000)]
     {
-        refused(&huge, &["too large", "4 MiB", "65000"]);
+        refused(&huge, &["too large", "4 MiB", "65535"]);
     }
 }
 

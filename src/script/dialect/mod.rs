@@ -17,7 +17,7 @@ use rhai::{
 };
 
 use super::failure::Raised;
-use super::sources::Sources;
+use super::sources::{LAST, Sources};
 pub use rewrite::{CAUGHT, COPY, INDEXED, PLAIN};
 use tokens::Tokens;
 
@@ -66,19 +66,13 @@ fn unhidden(mut ast: AST) -> AST {
     ast
 }
 
-fn check_size(name: &str, text: &str) -> Result<(), Raised> {
-    /// Edits are placed by line and column, which Rhai counts only a little further.
-    const MOST: usize = 65_000;
-    let lines = || text.lines().flat_map(|line| line.split('\r'));
-    if text.len() > LARGEST || lines().count() > MOST || lines().any(|line| line.len() > MOST) {
-        let message = format!(
-            "{name} is too large: a script may have {} MiB, in up to {MOST} lines of up to {MOST} \
-             bytes\nMove its data to a file.",
-            LARGEST >> 20
-        );
-        return Err(EvalAltResult::ErrorRuntime(message.into(), Position::NONE).into());
-    }
-    Ok(())
+fn too_large(name: &str) -> Raised {
+    let message = format!(
+        "{name} is too large: a script may have {} MiB, in {LAST} lines of {LAST} characters\n\
+         Move its data to a file.",
+        LARGEST >> 20
+    );
+    EvalAltResult::ErrorRuntime(message.into(), Position::NONE).into()
 }
 
 /// The error for a text that could be parsed until it was edited.
@@ -97,7 +91,9 @@ pub fn compile(
     folder: &Path,
     text: &str,
 ) -> Result<AST, Raised> {
-    check_size(name, text)?;
+    if text.len() > LARGEST {
+        return Err(too_large(name));
+    }
     let mut source = sources.draft(name, folder, text);
     RECORDED.set(Some(Vec::new()));
     let first = engine.compile(source.edited());
@@ -110,7 +106,12 @@ pub fn compile(
     }
     let checked = traps::check(&tokens, &source).and_then(|()| {
         let ast = first.map_err(|error| words::explained(error, &tokens, &source))?;
-        source.edits = rewrite::edits(&tokens);
+        let edits = rewrite::edits(&tokens);
+        // An edit cannot be placed where Rhai has stopped counting.
+        if edits.iter().any(|edit| edit.line == LAST || (LAST..usize::MAX).contains(&edit.column)) {
+            return Err(too_large(name));
+        }
+        source.edits = edits;
         if source.edits.is_empty() {
             Ok(ast)
         } else {
