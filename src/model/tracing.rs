@@ -113,12 +113,17 @@ fn agree(body: &dyn Body, traced: &Traced) -> Result<bool> {
             Err(Error::Interrupted) => return Err(Error::Interrupted),
             Err(_) => return Ok(false),
         }
-        let (mut replayed, outcome) = run(traced, Source::numbers(Coordinates::Declared, &point));
-        let mut pairs = direct.statements.iter_mut().zip(&mut replayed.statements);
-        if outcome.is_err()
-            || !pairs.all(|(a, b)| same(a, b))
-            || direct.statements.len() != replayed.statements.len()
-        {
+        let replay = |point: &[f64]| {
+            let (record, outcome) = run(traced, Source::numbers(Coordinates::Declared, point));
+            outcome.ok().map(|()| record)
+        };
+        let Some(mut replayed) = replay(&point) else { return Ok(false) };
+        if !all_same(&mut direct, &mut replayed) {
+            // Where rounding alone changes the result, as in sin(exp(20)), a difference says nothing.
+            let nudged = replay(&Vec::from_iter(point.iter().map(|x| x * (1.0 + 1e-14))));
+            if nudged.is_some_and(|mut nudged| !all_same(&mut nudged, &mut replayed)) {
+                continue;
+            }
             return Ok(false);
         }
         agreed += 1;
@@ -128,6 +133,11 @@ fn agree(body: &dyn Body, traced: &Traced) -> Result<bool> {
     }
     // With no valid point to compare at, the body is the only authority.
     Ok(agreed > 0)
+}
+
+fn all_same(a: &mut Record, b: &mut Record) -> bool {
+    a.statements.len() == b.statements.len()
+        && a.statements.iter_mut().zip(&mut b.statements).all(|(a, b)| same(a, b))
 }
 
 fn same(a: &mut Statement, b: &mut Statement) -> bool {

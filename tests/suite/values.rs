@@ -140,6 +140,7 @@ fn an_integer_cannot_be_indexed() {
     ] {
         refused(&format!("{SETUP} {code}"), &["integer cannot be indexed"]);
     }
+    refused("[1, 2].set(2, 0)", &["index 2 is outside a list of 2"]);
     refused("fn first(x) { x[0] } first(5)", &["integer cannot be indexed"]);
     let others = r#"const T = table(#{ k: ["a", "b"] }); let a = [[1, 2], [true]]; let key = "k";
         a[0].push(3); a[0][0] += 4; let last = || a[0][-1];

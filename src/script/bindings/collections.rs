@@ -33,6 +33,7 @@ pub fn define(lib: &mut Library) {
              in place.",
             "let a = []; a.push(1); a",
         ),
+        ("list.set(i, x)", "The same as `list[i] = x`.", "let a = [1, 2]; a.set(0, 5); a"),
         (
             "list.pad(n, x)",
             "Appends copies of `x` up to a length of `n`.",

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rhai::{Dynamic, Position};
+use rhai::{Dynamic, ImmutableString, Position};
 
 use super::kind;
 use crate::error::invalid;
@@ -132,10 +132,20 @@ fn dialect(lib: &mut Library) {
     // `switch` matches by type and bits, so it would pass over a traced value, and 2.0 for 2.
     lib.overload(&format!("{PLAIN}(zero, x)"), |_: Dynamic, x: Dynamic| switchable(x));
     // Brackets on an integer would pick one of its bits.
-    lib.overload(&format!("{INDEXED}(x)"), |x: Dynamic| match x.is_int() {
-        true => invalid!("an integer cannot be indexed like this"),
-        false => Ok(x),
-    });
+    lib.overload(&format!("{INDEXED}(x)"), |x: Dynamic| unless_integer(x.is_int(), x));
+    for index in [kind::<i64>(), kind::<Dynamic>()] {
+        lib.raw(INDEXED, &[index, kind::<ImmutableString>()], false, |_, x| {
+            let is_integer = x[1].read_lock::<ImmutableString>().is_some_and(|name| *name == "i64");
+            unless_integer(is_integer, x[0].take())
+        });
+    }
+}
+
+fn unless_integer(is_integer: bool, result: Dynamic) -> Result<Dynamic> {
+    if is_integer {
+        invalid!("an integer cannot be indexed like this");
+    }
+    Ok(result)
 }
 
 fn switchable(x: Dynamic) -> Result<Dynamic> {

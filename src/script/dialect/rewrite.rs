@@ -11,7 +11,7 @@ use crate::script::sources::Edit;
 pub const COPY: &str = "__copy";
 /// A function that tells the trace of a `catch`.
 pub const CAUGHT: &str = "__caught";
-/// A function that returns what is about to be indexed, and refuses an integer.
+/// A function that returns its first argument, and refuses if an integer is being indexed.
 pub const INDEXED: &str = "__indexed";
 /// An operator of lowest precedence that readies its right side for `switch`.
 pub const PLAIN: &str = "__plain";
@@ -118,9 +118,9 @@ impl Editor<'_> {
         }
     }
 
-    /// Checks the receiver of the brackets at `open`, unless it is indexed again or assigned to,
-    /// which a bit cannot be. Passing a list to a function would copy it, and a call takes longer
-    /// than the indexing, so a variable is checked by a `switch` on its type, inside the brackets.
+    /// Makes `x[i]` into `x[__indexed(i, x.type_of())]`, which copies nothing, and `f(x)[i]` into
+    /// `__indexed(f(x))[i]`. A bit can be neither indexed again nor given a number, so only the
+    /// last index of a value that is read needs this.
     fn guard_index(&mut self, open: usize) {
         use Token::*;
         let (tokens, end) = (self.tokens, self.tokens.after(open));
@@ -140,9 +140,8 @@ impl Editor<'_> {
             self.insert(start, 0, &format!("{INDEXED}("));
             self.insert(open, 0, ")");
         } else if let Some(receiver) = (start..open).map(spelt).collect::<Option<String>>() {
-            let check = format!("switch {receiver}.type_of() {{ \"i64\" => {INDEXED}(0), _ => (");
-            self.insert(open, 1, &check);
-            self.insert(end - 1, 0, ")}");
+            self.insert(open, 1, &format!("{INDEXED}("));
+            self.insert(end - 1, 0, &format!(",{receiver}.type_of())"));
         }
     }
 

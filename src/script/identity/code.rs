@@ -39,7 +39,7 @@ pub struct Code {
 
 /// These leave their first argument as it is.
 fn only_reads(name: &str) -> bool {
-    matches!(name, "len" | "get" | "contains" | "curry" | "type_of" | COPY)
+    matches!(name, "len" | "get" | "contains" | "curry" | COPY)
         || !name.contains(char::is_alphabetic)
 }
 
