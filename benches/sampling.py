@@ -143,12 +143,12 @@ def nuts(reference: Path) -> None:
 
 
 def prepare(work: Path, name: str) -> None:
-    """Writes a model's data, and four runs of priori's, pooled, as the answer that all others must match."""
+    """Writes a model's data, and four pooled runs of priori's as the answer to match."""
     folder = work / "posteriors" / name
     folder.mkdir(parents=True)
     (folder / "data.json").write_text(json.dumps(simulated.simulate(name)))
     settings = {"name": UNTUNED / name, "data": folder / "data.json", "json": "true"}
-        runs = [script("scripts/posteriors/run.rhai", s, 2, **settings) for s in range(101, 105)]
+    runs = [script("scripts/posteriors/run.rhai", s, 2, **settings) for s in range(101, 105)]
 
     def pooled(key: str, i: int) -> float:
         return statistics.fmean(run["summary"][key][i] for run in runs)

@@ -151,7 +151,8 @@ fn sqrt([x, y]: Pair) -> Pair {
     let negative = x.less(0.0);
     let larger = (0.5 * x.hypot(y) + 0.5 * negative.select(-x, x)).sqrt();
     let smaller = larger.equal(0.0).select(0.0, 0.5 * y / larger);
-    let sign = y.less(0.0).select(-1.0, 1.0);
+    // On the cut, the sign of a zero says which side is meant.
+    let sign = (y + 1.0 / y).less(0.0).select(-1.0, 1.0);
     [negative.select(sign * smaller, larger), negative.select(sign * larger, smaller)]
 }
 

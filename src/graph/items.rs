@@ -88,8 +88,10 @@ impl Value {
     fn checked_range(&self, range: Range<i64>) -> Result<(usize, Shape)> {
         let (len, item) = self.axis()?;
         let [start, end] = [range.start, range.end].map(|i| if i < 0 { i + len as i64 } else { i });
-        if start < 0 || start > end || end > len as i64 {
+        if [start, end].iter().any(|at| !(0..=len as i64).contains(at)) {
             invalid!("the range {range:?} is outside {}", self.shape());
+        } else if start > end {
+            invalid!("the range {range:?} ends before it starts");
         }
         Ok((start as usize * item.size(), item.stacked((end - start) as usize)?))
     }

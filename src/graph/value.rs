@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::trace::{self, Symbol};
 use super::{Expr, Graph, Trace};
 use crate::error::invalid;
-use crate::math::elementwise::{Binary, Reduction, Unary};
+use crate::math::elementwise::{Binary, Reduction, Unary, truth};
 use crate::math::simd::{Isa, Lanes};
 use crate::math::{Array, Shape};
 use crate::{Error, Result};
@@ -180,6 +180,11 @@ impl Value {
     }
 
     pub fn clamp(&self, low: &Self, high: &Self) -> Result<Self> {
+        let in_order = match (low, high) {
+            (Self::Number(low), Self::Number(high)) => (1.0 - truth(high < low)).into(),
+            _ => Self::compute(&[&high.binary(Binary::Less, low)?], |_, x| (!x[0]).all())?,
+        };
+        in_order.require(|| "the lower bound of `clamp` is above the upper".into())?;
         let (Self::Array(x), &Self::Number(low), &Self::Number(high)) = (self, low, high) else {
             return self.binary(Binary::Max, low)?.binary(Binary::Min, high);
         };

@@ -6,11 +6,14 @@
 use rand::RngExt;
 
 use super::Fit;
+use super::start::has_weight_at_edge;
 use crate::math::random;
 use crate::model::{Coordinates, Plan};
 
 /// Of these steps, a cut two sd from the centre of a normal stops about ten.
 const PROBES: usize = 400;
+/// A log density that falls this far on the way to the edge has faded out, and is not cut.
+const FADED: f64 = 4.0;
 
 /// `fit` with a note, if steps of about an sd from `points` meet such a cut. `plan` is of the log
 /// posterior in their coordinates, and they have equal weights.
@@ -27,13 +30,15 @@ pub(super) fn noted(fit: Fit, plan: &Plan, at: Coordinates, points: &[&[f64]]) -
         }
         let Ok(values) = density.call(&probe) else { break };
         if !values[0].is_finite()
+            && has_weight_at_edge(&mut density, x, &probe, FADED).unwrap_or(false)
             && let Err(error) = plan.model().record(at, &probe)
             && error.is_domain()
         {
             let cause = error.to_string();
             let note = format!(
                 "The posterior reaches points that the model rejects, and is cut off there: {}. \
-                 If that is meant, say so in the prior.",
+                 If that is meant, say so in the prior. A `where` is no guard, since both its sides \
+                 are computed.",
                 cause.lines().next().unwrap_or_default()
             );
             return Fit { draws: fit.draws.with_note(&note), ..fit };

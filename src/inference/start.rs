@@ -79,8 +79,17 @@ pub fn find(
 /// `inside` to `outside`. If so, and it turns NaN there, that is an error. If not, the point was
 /// only a wild step, at which overflow means nothing.
 pub fn meets_edge(density: &mut Evaluator, inside: &[f64], outside: &[f64]) -> Result<bool> {
+    has_weight_at_edge(density, inside, outside, 20.0)
+}
+
+/// The same, where a fall of `negligible` in the log density leaves no weight.
+pub fn has_weight_at_edge(
+    density: &mut Evaluator,
+    inside: &[f64],
+    outside: &[f64],
+    negligible: f64,
+) -> Result<bool> {
     const HALVINGS: usize = 12;
-    const NEGLIGIBLE: f64 = 20.0;
     if outside.iter().any(|x| !x.is_finite()) {
         return Ok(false);
     }
@@ -94,15 +103,15 @@ pub fn meets_edge(density: &mut Evaluator, inside: &[f64], outside: &[f64]) -> R
             value => (far, beyond) = (middle, value),
         }
         // Far out in the tail, with the edge farther yet.
-        if height < level - 50.0 * NEGLIGIBLE {
+        if height < level - 50.0 * negligible {
             return Ok(false);
         }
     }
-    if beyond.is_finite() || height < level - NEGLIGIBLE {
+    if beyond.is_finite() || height < level - negligible {
         return Ok(false);
     }
     // A prior's pole, as beta(0.5, 0.5) has at 1, is met only where the parameter rounds to its bound.
-    let at_pole = beyond == f64::INFINITY && height < level + NEGLIGIBLE / 4.0;
+    let at_pole = beyond == f64::INFINITY && height < level + negligible / 4.0;
     if beyond != f64::NEG_INFINITY
         && !at_pole
         && let fault @ Fault::Undefined(_) = density.fault(&far, beyond)?

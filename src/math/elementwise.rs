@@ -60,7 +60,8 @@ operations! {
         Cosh "cosh" => x.cosh(),
         Tanh "tanh" => x.tanh(),
         Asinh "asinh" => libm::asinh(x),
-        Acosh "acosh" => libm::acosh(x),
+        /// The library does not refuse every negative number.
+        Acosh "acosh" => if x >= 1.0 { libm::acosh(x) } else { f64::NAN },
         Atanh "atanh" => libm::atanh(x),
         Floor "floor" => x.floor(),
         Ceil "ceil" => x.ceil(),

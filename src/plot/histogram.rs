@@ -52,7 +52,7 @@ impl Histogram {
         } else if !edges.is_sorted_by(|a, b| a < b) || !edges.iter().all(|edge| edge.is_finite()) {
             invalid!("the edges of bins must be finite and rising");
         }
-        let height = |bin: usize| if heights[bin].is_finite() { heights[bin] } else { 0.0 };
+        let height = |bin: usize| if heights[bin].is_finite() { heights[bin] } else { f64::NAN };
         let tops = (0..heights.len())
             .flat_map(|bin| [bin, bin + 1].map(|edge| (edges[edge], height(bin))));
         let linear = Vec::from_iter(
@@ -61,7 +61,7 @@ impl Histogram {
         Ok(Self { logarithmic: linear.clone(), linear })
     }
 
-    /// The corners of the staircase, which starts and ends at zero.
+    /// The corners of the staircase, which starts and ends at zero. A missing bin is NaN high.
     pub fn outline(&self, log: bool) -> &[Point] {
         if log { &self.logarithmic } else { &self.linear }
     }

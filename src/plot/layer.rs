@@ -194,6 +194,8 @@ impl Layer {
     pub fn grid(x: &[f64], y: &[f64], z: &[f64], look: Look, style: Style) -> Result<Self> {
         check_values(z, &style)?;
         let field = Field::new(x, y, z)?;
+        let missing =
+            if matches!(look, Look::Colors) { not_finite(&[z]) } else { not_numbers(&[z]) };
         let layer = match look {
             Look::Colors => Self::new(Shape::Heatmap(field), style),
             _ if x.len() < 2 || y.len() < 2 => {
@@ -212,7 +214,7 @@ impl Layer {
                 Self::new(Shape::Scan(Scan::new(points, z, look)?), style)
             }
         };
-        Ok(layer?.lacking(not_numbers(&[z])))
+        Ok(layer?.lacking(missing))
     }
 
     /// A map of points in any places, with a value for each. Nothing is drawn beyond their hull.

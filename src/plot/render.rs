@@ -136,17 +136,27 @@ impl Painter<'_> {
         let frame = self.frame;
         let area = frame.area;
         match shape {
-            Shape::Line(points) => self.stroke(self.visible(points), pens.line),
+            Shape::Line(points) => {
+                self.stroke(self.visible(points), pens.line);
+                // A point between two breaks has no line to show it.
+                let runs = points.split(|&point| frame.place(point).0.is_nan());
+                let lone = Vec::from_iter(runs.filter(|run| run.len() == 1).map(|run| run[0]));
+                self.points(&lone, &[], &[], pens);
+            }
             Shape::Points { points, x_error, y_error } => {
                 self.points(points, x_error, y_error, pens)
             }
             Shape::Band { x, lower, upper } => self.band(x, lower, upper, pens.fill),
             Shape::Histogram(histogram) => {
-                let corners =
-                    histogram.outline(frame.x.log).iter().map(|&corner| frame.toward(corner));
-                let outline = envelope(&corners.collect::<Vec<_>>());
-                self.stroke(area.clip_path(&outline), pens.line);
-                self.fill(outline, pens.fill);
+                let placed = |corners: &mut dyn Iterator<Item = Point>| {
+                    envelope(&Vec::from_iter(corners.map(|corner| frame.toward(corner))))
+                };
+                let corners = histogram.outline(frame.x.log);
+                for run in corners.split(|corner| corner.1.is_nan()).filter(|run| run.len() > 1) {
+                    self.stroke(area.clip_path(&placed(&mut run.iter().copied())), pens.line);
+                }
+                let grounded = |&(x, y): &Point| (x, if y.is_nan() { 0.0 } else { y });
+                self.fill(placed(&mut corners.iter().map(grounded)), pens.fill);
             }
             Shape::Bars { tops, half_width } => self.bars(tops, *half_width, pens.fill),
             Shape::Heatmap(_) | Shape::Scan(_) => {}

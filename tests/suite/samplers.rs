@@ -367,3 +367,12 @@ fn a_posterior_that_a_table_cuts_off_says_so() {
         assert_eq!(printed.contains(note), is_cut, "{printed}");
     }
 }
+
+#[test]
+fn a_posterior_that_fades_out_before_an_edge_is_not_cut_off() {
+    let md = r#"model(|m| m.observe("y", poisson(m.param("s", normal(5, 5))), 6))"#;
+    for method in ALL {
+        let printed = text(&format!(r#"{md}.sample(#{{ method: "{method}" }})"#));
+        assert!(!printed.contains("cut off there"), "{printed}");
+    }
+}

@@ -172,3 +172,22 @@ fn large_numbers_print_with_no_false_zeros() {
         "[1126259462, 1234568, 0.123457]"
     );
 }
+
+#[test]
+fn a_mask_that_became_numbers_is_not_taken_for_indices() {
+    const SETUP: &str = "let v = vec([10, 20, 30]); let t = table(#{ x: v, ok: v > 15 });";
+    for code in ["v[t.ok]", "t[t.ok]", "v[reversed(v > 15)]", "v[t.ok] = 0"] {
+        refused(&format!("{SETUP} {code}"), &["could be a mask or indices"]);
+    }
+    let plain = "[v[t.ok > 0], v[t.ok.to_list()], v[..2][t.ok]]";
+    assert_eq!(text(&format!("{SETUP} {plain}")), "[[20, 30], [10, 20, 20], [10, 20, 20]]");
+}
+
+#[test]
+fn the_edges_of_domains() {
+    assert_eq!(text("count(is_nan(acosh(-geomspace(1, 1e12, 999))))"), "999");
+    assert_eq!(number("sqrt(conj(complex(-4, 0))).im"), -2.0);
+    assert_eq!(number("let d = bernoulli(vec(1..100) / 100); sum(d.quantile(d.cdf(0)))"), 0.0);
+    refused("clamp(20, 35, 15)", &["lower bound of `clamp` is above the upper"]);
+    refused("vec(0..4)[3..1]", &["ends before it starts"]);
+}

@@ -66,6 +66,7 @@ pub const BERNOULLI: Family<1> = Family {
     support: |_| [0.0.into(), 1.0.into()],
     ln_density: |[p], k| k.select(p.ln(), (-p).ln_1p()),
     ln_tail: |[p], _, side| side.pick((-p).ln_1p(), p.ln()),
+    tail: Some(|[p], _, side| side.pick(1.0 - p, p)),
     quantile: Some(|[p], below, above| below.greater(1.0 - p) | above.less(p) & above.less(1e-15)),
     mean: Some(|[p]| p),
     sd: Some(|[p]| (p * (1.0 - p)).sqrt()),

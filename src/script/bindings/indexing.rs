@@ -19,6 +19,8 @@ pub enum Index {
     Range(Range<i64>),
     Many(Vec<i64>),
     Mask(Array),
+    /// A vector of zeros and ones, which is what a mask becomes in a table or in arithmetic.
+    Flags(Vec<i64>),
 }
 
 /// `a..b` or `a..=b`.
@@ -49,9 +51,18 @@ impl Argument for Index {
         let numbers = Value::convert(value.clone(), call)?.known()?;
         let wrong = || mismatch("whole numbers, a range or a mask as index", &value);
         let indices = || integers(&numbers).ok_or_else(wrong);
+        let is_flag = |x: &f64| *x == 0.0 || *x == 1.0;
         match (numbers.shape(), is_truth(&value)) {
             (Shape::Scalar, false) => Ok(Self::One(indices()?[0])),
+            (Shape::Vector(3..), false) if !value.is_array() && numbers.iter().all(is_flag) => {
+                Ok(Self::Flags(indices()?))
+            }
             (Shape::Vector(_), false) => Ok(Self::Many(indices()?)),
+            (Shape::Matrix(..), true) => {
+                invalid!(
+                    "a mask picks whole rows, so it cannot be a matrix\nUse `where`, or `reshape` both to vectors."
+                )
+            }
             (Shape::Vector(_), true) => Ok(Self::Mask(numbers)),
             _ => Err(wrong()),
         }
@@ -63,7 +74,11 @@ impl Index {
     pub fn resolved(&self, len: usize) -> Result<Self> {
         Ok(match self {
             Self::One(index) => Self::One(*index),
-            Self::Many(indices) => Self::Many(indices.clone()),
+            Self::Flags(flags) if flags.len() == len => invalid!(
+                "this vector of {len} zeros and ones could be a mask or indices\n\
+                 Write `v[flags > 0]` for a mask, or `v[flags.to_list()]` for indices."
+            ),
+            Self::Many(indices) | Self::Flags(indices) => Self::Many(indices.clone()),
             Self::Range(range) if range.end == i64::MAX => Self::Range(range.start..len as i64),
             Self::Range(range) => Self::Range(range.clone()),
             Self::Mask(mask) if mask.len() != len => {
