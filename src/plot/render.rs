@@ -57,6 +57,7 @@ fn styled(panel: &Panel) -> impl Iterator<Item = (&Layer, Pens)> {
             Shape::Points { points, .. } => {
                 (10.0 / (points.len() as f64).powf(0.22)).clamp(1.4, 4.0)
             }
+            Shape::Line(_) => 2.6,
             Shape::Note(..) => NORMAL,
             _ => 0.0,
         };
