@@ -107,7 +107,7 @@ model(|m| {
     m.param("<img src=x onerror=f()>", normal(0, 1));
     m.param("s8", normal(1e-21, 1e-22), #{ label: `$\sigma_8 <a>$` });
     m.param("</svg>", normal(4009, 12));
-}).sample(#{ draws: 5000 }).report("fit.html", #{ title: "</title><a href=x>" });"#;
+}).sample(#{ method: "prior", draws: 5000 }).report("fit.html", #{ title: "</title><a href=x>" });"#;
     priori(folder.path(), script);
     let seen: Value = serde_json::from_str(&title(folder.path(), "fit.html", INSPECTOR)).unwrap();
     let expected = json!({
