@@ -76,7 +76,8 @@ pub fn transposed(values: &[f64], rows: usize, columns: usize) -> Vec<f64> {
         let band: [&[f64]; BAND] =
             std::array::from_fn(|i| &values[(first + i) * columns..][..columns]);
         for j in 0..columns {
-            turned[j * rows + first..][..BAND].copy_from_slice(&band.map(|row| row[j]));
+            let line = &mut turned[j * rows + first..][..BAND];
+            line.iter_mut().zip(&band).for_each(|(slot, row)| *slot = row[j]);
         }
     }
     for i in rows - rows % BAND..rows {

@@ -14,6 +14,7 @@ use super::smoothing::density;
 use super::title::{Estimate, central};
 use crate::Result;
 use crate::error::invalid;
+use crate::math::order::sorting;
 use crate::math::random::{Stream, stream, uniform};
 use crate::math::rounding::{significant, without_trailing_zeros};
 
@@ -65,9 +66,7 @@ pub fn overlaid(sets: &[Set], levels: &[f64]) -> Result<Figure> {
     let parameters =
         (0..count).into_par_iter().map(|index| columns(sets, index)).collect::<Result<_>>()?;
     let order = |values: &[f64]| {
-        let mut order = Vec::from_iter(values.iter().copied().zip(0..));
-        order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        order
+        Vec::from_iter(sorting(values).into_iter().map(|index| (values[index], index)))
     };
     let orders =
         |index: usize| {
@@ -317,18 +316,20 @@ impl Corner<'_> {
         let (across, up) = (Scale::linear(x.view), Scale::linear(y.view));
         let largest =
             set.weights.map_or(1.0, |weights| weights.iter().copied().fold(0.0, f64::max));
+        // Gathered in a loop of their own, many of these are fetched from memory at once.
+        let others = Vec::from_iter(order.iter().map(|&(_, index)| y.marginal.values[index]));
         // An integer is spread over its unit interval, as its bar is.
         let mut spread = |column: &Column, value: f64| {
             value + if column.discrete { uniform(&mut rng) - 0.5 } else { 0.0 }
         };
-        let draw = |&(value, index): &(f64, usize)| {
-            let (x, y) = (spread(x, value), spread(y, y.marginal.values[index]));
-            let weight = set.weights.map_or(1.0, |weights| weights[index] / largest);
-            let usable = x.is_finite() && y.is_finite() && weight > 1e-200;
-            usable.then(|| Draw { x: across.fraction(x), y: up.fraction(y), weight })
-        };
         let mut draws = Vec::with_capacity(order.len());
-        draws.extend(order.iter().filter_map(draw));
+        for (&(value, index), other) in order.iter().zip(others) {
+            let (x, y) = (spread(x, value), spread(y, other));
+            let weight = set.weights.map_or(1.0, |weights| weights[index] / largest);
+            if x.is_finite() && y.is_finite() && weight > 1e-200 {
+                draws.push(Draw { x: across.fraction(x), y: up.fraction(y), weight });
+            }
+        }
         let corners = [(x.bounds.0, y.bounds.0), (x.bounds.1, y.bounds.1)];
         let bounds = corners.map(|(x, y)| (across.fraction(x), up.fraction(y)));
 

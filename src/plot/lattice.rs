@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use super::geometry::Point;
 use super::sample::Sample;
+use crate::math::simd::Isa;
 
 /// Nodes over x and the residual of y, row by row.
 pub struct Lattice {
@@ -137,6 +138,7 @@ impl Grid {
         }
     }
 
+    #[inline]
     pub fn stretch(&self, value: f64) -> f64 {
         asinh((value - self.centre) * self.per_core)
     }
@@ -157,6 +159,7 @@ impl Grid {
 }
 
 /// To within 10⁻⁶. Every draw of every pair needs it, so near zero it comes from a table.
+#[inline]
 fn asinh(x: f64) -> f64 {
     const REACH: f64 = 4.0;
     const PER_UNIT: f64 = 256.0;
@@ -179,8 +182,8 @@ fn blur(values: &[f64], kernel: &[f64], stride: usize) -> Vec<f64> {
     let mut sums: Vec<f64> = values.iter().map(|value| kernel[0] * value).collect();
     for (offset, weight) in kernel.iter().enumerate().skip(1) {
         let shift = (offset * stride).min(values.len());
-        sums.iter_mut().zip(&values[shift..]).for_each(|(sum, value)| *sum += weight * value);
-        sums[shift..].iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value);
+        Isa::best().axpy(*weight, &values[shift..], &mut sums);
+        Isa::best().axpy(*weight, values, &mut sums[shift..]);
     }
     sums
 }

@@ -3,6 +3,7 @@
 use super::scale::{Scale, widened};
 use crate::Result;
 use crate::error::invalid;
+use crate::math::order;
 
 /// The values that one parameter took.
 #[derive(Clone, Debug)]
@@ -78,7 +79,8 @@ impl Sample {
         let whole = pairs.iter().all(|pair| pair.0.fract() == 0.0 && pair.0.abs() < 1e14);
         let runs = pairs.chunk_by(|a, b| a.0 == b.0 && !whole);
         let squares: f64 = runs.map(|run| run.iter().map(|pair| pair.1).sum::<f64>().powi(2)).sum();
-        pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let order = order::sorting(&Vec::from_iter(pairs.iter().map(|pair| pair.0)));
+        let pairs = Vec::from_iter(order.into_iter().map(|index| pairs[index]));
         let running = pairs.iter().scan(0.0, |sum, pair| {
             *sum += pair.1;
             Some(*sum / total)

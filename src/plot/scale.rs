@@ -48,6 +48,7 @@ impl Scale {
     }
 
     /// How far along the axis a value lies. What is far off the page is held at a finite distance.
+    #[inline]
     pub fn fraction(&self, value: f64) -> f64 {
         let value = if self.log { if value < 0.0 { 0.0 } else { value }.ln() } else { value };
         ((value / 2.0 - self.halves.0) / (self.halves.1 - self.halves.0)).clamp(-1e9, 1e9)
