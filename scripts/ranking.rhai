@@ -58,7 +58,7 @@ first.sample().update(everything).corner(#{ truths: truth }).save("ranking_poste
 // A real scan is a table with a row for each point, uniform in the box, and a column for each
 // parameter and prediction. Without one, points of the stand-in take its place.
 let path = arg("scan", "");
-let scan = if path == "" { split_scalars.sample(#{ draws: 25000 }).table() } else { read_table(path) };
+let scan = if path == "" { split_scalars.sample(#{ method: "prior", draws: 25000 }).table() } else { read_table(path) };
 let weighted = scan.lookalike("s", signal).update(everything);
 print(`From a scan of ${scan.len()} points: ln Z = ${plus_minus(weighted.log_evidence, weighted.log_evidence_error)}`);
 print("Saved ranking.png and ranking_posterior.png");
