@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::simd::elementary::ROUNDER;
 use crate::Result;
 use crate::error::invalid;
 
@@ -181,8 +182,7 @@ impl View<'_> {
 
 /// The values as integers, if all are whole and below 2⁵¹ in size.
 pub fn integers(values: &[f64]) -> Option<Vec<i64>> {
-    // Adding this leaves the nearest integer in the low bits, several at a time, unlike a cast.
-    const ROUNDER: f64 = (3u64 << 51) as f64;
+    // Unlike a cast, this converts several at a time.
     let is_whole = |x: f64| ((x + ROUNDER) - ROUNDER == x) & (x.abs() < ROUNDER / 3.0);
     let integer = |x: &f64| (x + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i64;
     let all = values.iter().fold(true, |all, &x| all & is_whole(x));

@@ -11,7 +11,7 @@ use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, LOG2_E};
 pub const TRIG_LIMIT: f64 = 1e13;
 
 /// Adding 1.5 × 2⁵² rounds a number to an integer, which is left in the low bits of the sum.
-const ROUNDER: f64 = (3u64 << 51) as f64;
+pub const ROUNDER: f64 = (3u64 << 51) as f64;
 const SIGN: u64 = 1 << 63;
 const FRACTION_BITS: u32 = 52;
 const FRACTION: u64 = (1 << FRACTION_BITS) - 1;
